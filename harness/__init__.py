@@ -1,0 +1,1 @@
+"""Real servers on loopback for the tests and the benchmark: databases, a breakable network link and Sluice itself."""
