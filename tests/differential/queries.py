@@ -21,8 +21,8 @@ class Query:
     """Queries that compute, for every row, something that this one may compute for only some."""
 
 
-def random_query(random, table, columns):
-    query = Query(Constants(random))
+def random_query(random, tables, columns):
+    table, query = random.choice(tables), Query(Constants(random))
     # Few columns, so that the clauses of a query bear on each other.
     readable = [column for column in columns if not column.unreadable or random.random() < 0.4]
     first = random.choice(readable)
@@ -39,6 +39,15 @@ def random_query(random, table, columns):
     outer = _select(query, scope, unique, is_outermost=True)
     query.sql, query.outputs = outer.sql, outer.outputs
     return query
+
+
+def lookups(random, table, columns):
+    """For each column of short strings, the filters that an index serves. Few random queries are as selective."""
+    for column in columns:
+        tests = ["= 'a'", "LIKE 'a%'"] if "a" in column.values else ["= X'61'"] if b"a" in column.values else []
+        for test in tests:
+            sql = f"SELECT {column.name} FROM {table} WHERE {column.name} {test}"
+            yield Query(Constants(random), sql, [Value(column.name, column.family, column.values)])
 
 
 class _Select(NamedTuple):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 TABLES = ("plain", "indexed")
-ROW_COUNT = 120
+ROW_COUNT = 160
 _ROWS_PER_GROUP = 8
 
 
@@ -20,14 +20,13 @@ def random_rows(random, columns):
 
 def _cells(random, column):
     pool = [*column.values, *column.spellings]
-    cells = []
-    while len(cells) < ROW_COUNT:
-        value = None if column.nullable and random.random() < 0.15 else random.choice(pool)
-        # A long run gives a row group that is constant, or all NULL.
-        cells += [value] * (2 * _ROWS_PER_GROUP if random.random() < 0.02 else 1)
-    for value in column.unreadable:
-        cells[random.randrange(ROW_COUNT)] = value
-    return cells[:ROW_COUNT]
+    pool += [None] * (len(pool) // 6 + 1) if column.nullable else []
+    # A long run gives a row group that is constant, or all NULL.
+    runs = [[value] * 2 * _ROWS_PER_GROUP for value in random.choices(pool, k=2)]
+    runs += [[value] for value in [*pool, *column.unreadable]]
+    runs += [[value] for value in random.choices(pool, k=ROW_COUNT - sum(map(len, runs)))]
+    random.shuffle(runs)
+    return [value for run in runs for value in run]
 
 
 def _create(cursor, columns, rows, placeholder, index_key=lambda column: column.name):

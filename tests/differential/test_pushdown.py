@@ -9,11 +9,12 @@ from harness.config import Config
 from harness.sluice import Sluice, early_receipt
 from tests.differential import columns, settings, stores
 from tests.differential.answers import ask
-from tests.differential.queries import random_query
+from tests.differential.queries import lookups, random_query
 from tests.differential.values import LABELS
 from tests.differential.verdict import fault, report
 
 QUERIES = {"postgres": 120, "postgres_latin1": 40, "mysql": 120, "sqlite": 100, "sqlite_utf16": 40, "parquet": 80}
+TABLES = [f"store.{name}" for name in stores.TABLES]
 RECEIPTS_READ = 100
 
 
@@ -54,20 +55,21 @@ def store(request, kind, seed, tmp_path):
 def test_pushdown_changes_no_answer(kind, seed, store):
     url, layout = store
     numbers = settings.query_numbers(QUERIES[kind])
+    queries = {f"query {number}": random_query(Random(f"{kind} {seed} {number}"), TABLES, layout) for number in numbers}
+    sampled = set(queries)
+    queries |= {f"lookup {number}": query for number, query in enumerate(lookups(Random(seed), TABLES[1], layout))}
     failures, answered = [], []
     with (
         Sluice(Config({"store": url})) as sluice,
         sluice.connect(pushdown="on", cache="off") as pushing,
         sluice.connect(pushdown="off", cache="off") as reference,
     ):
-        for number in numbers:
-            random = Random(f"{kind} {seed} {number}")
-            query = random_query(random, f"store.{random.choice(stores.TABLES)}", layout)
+        for name, query in queries.items():
             sql, parameters = query.constants.bind(query.sql)
             on, off = ask(pushing, sql, parameters), ask(reference, sql, parameters)
             if reason := fault(query, on, off, reference):
-                failures.append(f"seed {seed}, query {number}: {reason}\n  {report(sql, parameters, on, off, pushing)}")
-            elif not (on.error or off.error):
+                failures.append(f"seed {seed}, {name}: {reason}\n  {report(sql, parameters, on, off, pushing)}")
+            elif name in sampled and not (on.error or off.error):
                 answered.append((on.table, off.table))
         if failures:
             pytest.fail("\n\n".join(failures), pytrace=False)
