@@ -14,7 +14,7 @@ const DEFAULT_MAX_CONNECTIONS: usize = 8;
 pub struct StoreConfig {
     url: SecretString,
     /// What a relative path in the URL is relative to.
-    base: PathBuf,
+    pub base: PathBuf,
     pub max_connections: usize,
     pub prices: Prices,
 }
@@ -58,7 +58,14 @@ impl StoreConfig {
         let url = expand_from_environment(self.url.expose_secret()).map_err(|error| fault(&error))?;
         let path = |rest: &str| self.base.join(rest.strip_prefix("//").unwrap_or(rest));
         let (scheme, rest) = url.split_once(':').unwrap_or_default();
+        // Part of such a password would pass for the host, the database or an option, which errors quote.
+        let has_raw_password = rest.strip_prefix("//").and_then(|rest| rest.split_once(['/', '?', '#'])).is_some_and(
+            |(authority, after)| {
+                authority.contains(':') && !authority.contains('@') && after.contains('@') && !after.contains('=')
+            },
+        );
         match scheme.to_ascii_lowercase().as_str() {
+            _ if has_raw_password => Err(fault(&"percent-encode the password's /, ? and #, or read it with ${NAME}")),
             "postgres" | "postgresql" => Ok(Location::Postgres(format!("postgres:{rest}").into())),
             "mysql" | "mariadb" => Ok(Location::MySql(format!("mysql:{rest}").into())),
             "sqlite" => Ok(Location::Sqlite(path(rest))),

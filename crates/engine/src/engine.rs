@@ -13,19 +13,21 @@ use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{FunctionRegistry, SessionState, SessionStateBuilder, TaskContext};
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::optimizer::analyzer::resolve_grouping_function::ResolveGroupingFunction;
-use datafusion::optimizer::{Analyzer, OptimizerConfig};
+use datafusion::optimizer::{Analyzer, Optimizer, OptimizerConfig};
 use datafusion::prelude::SessionConfig;
 use datafusion::sql::planner::{PlannerContext, SqlToRel};
 use sluice_fragment::UTC;
 
 use crate::context::Context;
-use crate::rules::{CountingSetOperations, ExactExpressions};
+use crate::optimizer::optimizer;
+use crate::rules::{CountingSetOperations, ExactExpressions, NamedCorrelationKeys, ThreeValuedSubqueries};
 use crate::syntax::{Parsed, Tables};
 use crate::{SqlError, functions};
 
 pub struct Engine {
     session: SessionState,
     analyzer: Analyzer,
+    optimizer: Optimizer,
     tasks: Arc<TaskContext>,
 }
 
@@ -42,6 +44,9 @@ impl Engine {
         // The planner orders the joins and picks their build sides, from estimates that DataFusion does not have.
         options.optimizer.join_reordering = false;
         options.optimizer.repartition_joins = false;
+        // These cut an aggregate short for a LIMIT above it, and pick that aggregate by its columns' names alone.
+        options.optimizer.enable_topk_aggregation = false;
+        options.optimizer.enable_distinct_aggregation_soft_limit = false;
         // No fragment takes these filters, so building them would be wasted.
         options.optimizer.enable_dynamic_filter_pushdown = false;
         options.optimizer.enable_join_dynamic_filter_pushdown = false;
@@ -54,11 +59,13 @@ impl Engine {
         functions::register(&mut session)?;
         let analyzer = Analyzer::with_rules(vec![
             Arc::new(ResolveGroupingFunction::new()),
+            Arc::new(ThreeValuedSubqueries),
             Arc::new(ExactExpressions),
+            Arc::new(NamedCorrelationKeys),
             // After coercion, so that both sides count their duplicates in the same type.
             Arc::new(CountingSetOperations),
         ]);
-        Ok(Self { tasks: session.task_ctx(), session, analyzer })
+        Ok(Self { tasks: session.task_ctx(), session, analyzer, optimizer: optimizer() })
     }
 
     pub fn session(&self) -> &SessionState {
@@ -97,7 +104,7 @@ impl Engine {
     pub fn optimize(&self, plan: LogicalPlan, parameters: &[ScalarValue], now: DateTime<Utc>) -> Result<LogicalPlan> {
         let plan = if parameters.is_empty() { plan } else { plan.with_param_values(parameters.to_vec())? };
         let pass = Pass { session: &self.session, now: now.trunc_subsecs(6), aliases: Arc::default() };
-        self.session.optimizer().optimize(self.analyze(plan)?, &pass, |_, _| {})
+        self.optimizer.optimize(self.analyze(plan)?, &pass, |_, _| {})
     }
 }
 

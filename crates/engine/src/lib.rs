@@ -8,12 +8,13 @@ mod context;
 mod engine;
 mod error;
 mod functions;
+mod optimizer;
 mod rules;
 mod syntax;
 
 pub use constant::{from_value, to_value};
 pub use engine::Engine;
 pub use error::SqlError;
-pub use functions::{checked, checked_operator};
+pub use functions::{behind_opaque, checked, checked_operator};
 pub use rules::is_widening;
 pub use syntax::{Mode, Name, Parsed, Tables, parse};

@@ -40,6 +40,6 @@ pub fn to_logical(expr: &Expr, input: &[&Column], parameters: &[Value]) -> Resul
         Op::Divide => Operator::Divide,
         Op::Remainder => Operator::Modulo,
     };
-    let build = if expr.r#type.is_integer() || expr.r#type.is_floating() { checked } else { binary_expr };
+    let build = if expr.r#type.is_numeric() { checked } else { binary_expr };
     Ok(build(next()?, operator, next()?))
 }

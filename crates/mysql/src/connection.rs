@@ -17,7 +17,14 @@ use crate::{ResultColumns, Shared, catalog, decode};
 pub struct MySqlConnection {
     pub conn: Conn,
     pub is_mariadb: bool,
+    /// Where the server sees this connection coming from.
+    pub address: Option<String>,
     pub shared: Arc<Shared>,
+}
+
+/// The query for where the server sees connection `id` coming from.
+pub fn address_of(id: u32) -> String {
+    format!("SELECT CONCAT(user, '@', host) FROM information_schema.processlist WHERE id = {id}")
 }
 
 #[async_trait]
@@ -66,7 +73,10 @@ impl Connection for MySqlConnection {
     async fn abort(self: Box<Self>) {
         // Only another connection can stop a statement. If none can be had, the statement's own timeout ends it.
         if let Ok(mut other) = Conn::new(self.shared.options.clone()).await {
-            drop(other.query_drop(format!("KILL CONNECTION {}", self.conn.id())).await);
+            // After a restart or a failover, the same id belongs to someone else.
+            if other.query_first(address_of(self.conn.id())).await.is_ok_and(|address| address == self.address) {
+                drop(other.query_drop(format!("KILL CONNECTION {}", self.conn.id())).await);
+            }
             drop(other.disconnect().await);
         }
     }

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use sluice_driver::{Connection, Driver};
 use sluice_seams::Fault;
 
-use connection::MySqlConnection;
+use connection::{MySqlConnection, address_of};
 
 /// Every setting that changes what a fragment means. The store must also wait for a slow reader, since the query's
 /// deadline ends the wait.
@@ -50,9 +50,9 @@ impl Driver for MySqlDriver {
         let connect = async {
             let mut conn = Conn::new(self.shared.options.clone()).await?;
             conn.query_drop(SESSION).await?;
-            let version: Option<String> = conn.query_first("SELECT VERSION()").await?;
-            let is_mariadb = version.is_some_and(|version| version.contains("MariaDB"));
-            Ok(MySqlConnection { conn, is_mariadb, shared: self.shared.clone() })
+            let identity = conn.query_first(format!("SELECT VERSION(), ({})", address_of(conn.id()))).await?;
+            let (version, address): (String, _) = identity.unwrap_or_default();
+            Ok(MySqlConnection { conn, is_mariadb: version.contains("MariaDB"), address, shared: self.shared.clone() })
         };
         match connect.await {
             Ok(connection) => Ok(Box::new(connection)),

@@ -116,14 +116,19 @@ impl Cutter {
             return self.remote(pushed, node, None).map(Some);
         }
         let key_count = aggregate.group_expr.len();
+        let recipes: Vec<_> = std::iter::repeat_n(Recipe::Whole, key_count).chain(recipes).collect();
         let keys = aggregate.schema.fields().iter().take(key_count).map(|field| field.data_type().clone());
-        let fields = keys.chain(pushed.measure_types()).enumerate();
+        // The plan above relies on a count, or a key that cannot be NULL, staying so.
+        let nullability = aggregate.schema.fields().iter().zip(&recipes).flat_map(|(field, recipe)| match recipe {
+            Recipe::Whole => vec![field.is_nullable()],
+            Recipe::SumOverCount => vec![true, true],
+        });
+        let fields = keys.chain(pushed.measure_types()).zip(nullability).enumerate();
         let fields: Vec<_> =
-            fields.map(|(position, data_type)| Field::new(format!("c{position}"), data_type, true)).collect();
+            fields.map(|(position, (kind, nullable))| Field::new(format!("c{position}"), kind, nullable)).collect();
         let schema = Arc::new(DFSchema::from_unqualified_fields(fields.clone().into(), HashMap::new())?);
 
         let mut columns = fields.iter().map(|field| (ident(field.name()), field.data_type()));
-        let recipes = std::iter::repeat_n(Recipe::Whole, key_count).chain(recipes);
         let output = aggregate.schema.iter().zip(recipes).filter_map(|((qualifier, field), recipe)| {
             let (first, first_type) = columns.next()?;
             let value = match (recipe, first_type, field.data_type()) {

@@ -5,7 +5,7 @@ use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::logical_expr::utils::split_binary;
 use datafusion::logical_expr::{BinaryExpr, Case, Expr as Logical, ExprSchemable, Like, Operator};
 use sluice_dialects::Unsupported;
-use sluice_engine::{checked_operator, is_widening, to_value};
+use sluice_engine::{behind_opaque, checked_operator, is_widening, to_value};
 use sluice_fragment::{Expr, Op, Value};
 
 /// These keep a statement within what every store's parser takes, with each constant sent up to three times.
@@ -74,15 +74,14 @@ impl Translator<'_> {
                 negated_if(*op == Operator::IsDistinctFrom, same)
             }
             Logical::BinaryExpr(BinaryExpr { left, op, right }) => {
-                let args = args(&[left, right])?;
-                if args.iter().any(|arg| arg.r#type.is_temporal()) && op.is_numerical_operators() {
+                if op.is_numerical_operators() {
                     return Err(Local::not_listed("arithmetic on dates and times"));
                 }
-                Expr::call(operator(*op)?, type_of(expr)?, args)
+                Expr::predicate(operator(*op)?, args(&[left, right])?)
             }
             Logical::ScalarFunction(call) => match (checked_operator(call), call.args.as_slice()) {
                 (Some(op), [left, right]) => Expr::call(operator(op)?, type_of(expr)?, args(&[left, right])?),
-                (_, [cast @ Logical::Cast(_)]) if call.name() == "narrowing" => self.nested(cast, depth)?,
+                _ if let Some(hidden) = behind_opaque(call) => self.nested(hidden, depth)?,
                 _ => return Err(Local::not_listed(format!("the function {}", call.name()))),
             },
             Logical::Not(arg) => Expr::predicate(Op::Not, args(&[arg])?),

@@ -11,6 +11,8 @@ mod parameter;
 mod tls;
 mod types;
 
+use std::path::Path;
+
 use async_trait::async_trait;
 use sluice_driver::{Connection, Driver};
 use sluice_seams::Fault;
@@ -27,10 +29,11 @@ pub struct PostgresDriver {
 }
 
 impl PostgresDriver {
-    pub fn new(url: &str) -> Result<Self, Fault> {
+    /// A relative path in the URL is relative to `base`.
+    pub fn new(url: &str, base: &Path) -> Result<Self, Fault> {
         let bad_url = |reason: String| Fault::BadUrl { reason };
         let mut url = Url::parse(url).map_err(|error| bad_url(error.to_string()))?;
-        let tls = Tls::take_from(&mut url)?;
+        let tls = Tls::take_from(&mut url, base)?;
         let mut config: Config = url.as_str().parse().map_err(|error| bad_url(error::describe(&error)))?;
         config.ssl_mode(tls.mode());
         if config.get_application_name().is_none() {

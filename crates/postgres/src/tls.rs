@@ -1,6 +1,6 @@
 //! TLS as the URL's `sslmode` and `sslrootcert` ask for it, with the meaning that they have for `psql`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -23,7 +23,7 @@ pub struct Tls {
 
 impl Tls {
     /// Removes the TLS options from `url`, since the client library knows only some of them.
-    pub fn take_from(url: &mut Url) -> Result<Self, Fault> {
+    pub fn take_from(url: &mut Url, base: &Path) -> Result<Self, Fault> {
         let option = |name| url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned());
         let (mode, root_file) = (option("sslmode"), option("sslrootcert"));
         let (mode, verify) = match mode.as_deref().unwrap_or("prefer") {
@@ -38,7 +38,7 @@ impl Tls {
         let is_other = |pair: &&str| !pair.starts_with("sslmode=") && !pair.starts_with("sslrootcert=");
         let others = url.query().unwrap_or_default().split('&').filter(is_other).collect::<Vec<_>>().join("&");
         url.set_query(Some(others.as_str()).filter(|others| !others.is_empty()));
-        let root_file = root_file.filter(|file| file != "system").map(PathBuf::from);
+        let root_file = root_file.filter(|file| file != "system").map(|file| base.join(file));
         Ok(Self { mode, verify, root_file, connector: OnceLock::new() })
     }
 

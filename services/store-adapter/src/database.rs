@@ -29,7 +29,7 @@ impl Database {
     pub async fn describe(&self) -> Result<Catalog, Fault> {
         let deadline = Instant::now() + DESCRIBE_WAIT;
         let silent = || Fault::Unreachable { reason: format!("its tables were not listed within {DESCRIBE_WAIT:?}") };
-        let slot = self.pool.slot(deadline).await.map_err(|_| silent())?;
+        let slot = self.pool.slot(deadline).await.map_err(|_| self.pool.busy())?;
         let described = self.pool.lease(slot, State::Clean, |connection| connection.describe());
         Ok(timeout_at(deadline, described).await.map_err(|_| silent())??.1)
     }

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::FutureExt;
-use parking_lot::Mutex;
 use sluice_dialects::{PageRange, Statement, render};
 use sluice_fragment::Fragment;
 use sluice_seams::{Exchange, Fault, Rows, StoreError};
+use tokio::sync::watch;
 use tracing::{Instrument, debug, debug_span};
 
 use crate::outlet::{self, Outlet};
@@ -56,15 +56,15 @@ impl Exchange for DatabaseExchange {
             self.ranges(fragment, workers).into_iter().map(|pages| render(request.dialect, fragment, pages));
         let statements: VecDeque<_> =
             statements.collect::<Result<_, _>>().map_err(|reason| Fault::internal(reason).at(&request.store))?;
-        let workers = workers.min(statements.len());
-        let statements = Arc::new(Mutex::new(statements));
+        let (workers, total) = (workers.min(statements.len()), statements.len());
+        let statements = watch::Sender::new(statements);
         let (sender, rows) = outlet::channel(&request.store, lanes);
         for number in 0..workers {
             let worker = Worker {
                 claim: Some(self.sessions.claim()),
                 sessions: self.sessions.clone(),
                 statements: statements.clone(),
-                is_spare: number > 0,
+                spare_below: (number > 0).then_some(total),
             };
             let mut outlet = Outlet::new(sender.clone(), self.sessions.clone(), self.spool_dir.clone());
             let work = async move {
@@ -81,10 +81,11 @@ impl Exchange for DatabaseExchange {
 /// Runs statements of one fragment on one session.
 struct Worker {
     sessions: Arc<Sessions>,
-    statements: Arc<Mutex<VecDeque<Statement>>>,
+    statements: watch::Sender<VecDeque<Statement>>,
     claim: Option<Claim>,
-    /// Whether another worker will run the statements if this one gets no session.
-    is_spare: bool,
+    /// Set if another worker will run the statements should this one get no session. It starts once fewer than this
+    /// many are left, so that it cannot take the session that the first worker needs.
+    spare_below: Option<usize>,
 }
 
 impl Worker {
@@ -108,7 +109,15 @@ impl Worker {
     }
 
     async fn session(&self) -> Result<Option<Session>, Fault> {
-        if self.is_spare { Ok(self.sessions.take_spare().await) } else { self.sessions.take().await.map(Some) }
+        let Some(total) = self.spare_below else { return self.sessions.take().await.map(Some) };
+        let fewer_than =
+            async |count: usize| drop(self.statements.subscribe().wait_for(|left| left.len() < count).await);
+        fewer_than(total).await;
+        tokio::select! {
+            biased;
+            () = fewer_than(1) => Ok(None),
+            session = self.sessions.take_spare() => Ok(session),
+        }
     }
 
     async fn run_statements(&mut self, session: &mut Session, outlet: &mut Outlet) -> Result<(), Fault> {
@@ -136,6 +145,8 @@ impl Worker {
     }
 
     fn next_statement(&self) -> Option<Statement> {
-        self.statements.lock().pop_front()
+        let mut next = None;
+        self.statements.send_modify(|left| next = left.pop_front());
+        next
     }
 }

@@ -77,7 +77,9 @@ impl Store {
     fn new(name: &str, settings: &StoreConfig, config: &Config) -> Result<Self, ConfigFault> {
         let bad_url = |fault: Fault| ConfigFault::new(format!("stores.{name}"), fault);
         let driver: Box<dyn Driver> = match settings.resolve(name)? {
-            Location::Postgres(url) => Box::new(PostgresDriver::new(url.expose_secret()).map_err(bad_url)?),
+            Location::Postgres(url) => {
+                Box::new(PostgresDriver::new(url.expose_secret(), &settings.base).map_err(bad_url)?)
+            }
             Location::MySql(url) => Box::new(MySqlDriver::new(url.expose_secret()).map_err(bad_url)?),
             Location::Sqlite(path) => Box::new(SqliteDriver::new(path)),
             Location::Folder(path) => return Ok(Self::Folder(Arc::new(Folder::new(path)))),

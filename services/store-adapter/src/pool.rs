@@ -55,8 +55,12 @@ impl Pool {
         match timeout_at(deadline.min(Instant::now() + QUEUE_WAIT), self.slots.clone().acquire_owned()).await {
             Ok(Ok(permit)) => Ok(Slot(permit)),
             _ if Instant::now() >= deadline => Err(Fault::DeadlineExceeded),
-            _ => Err(Fault::Busy { max_connections: self.max_connections }),
+            _ => Err(self.busy()),
         }
+    }
+
+    pub fn busy(&self) -> Fault {
+        Fault::Busy { max_connections: self.max_connections }
     }
 
     /// A slot to speed a query up with, unless that would take the last one from the next query.

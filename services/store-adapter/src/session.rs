@@ -86,7 +86,7 @@ impl Sessions {
     /// A session for a statement that only speeds things up, if there is one to be had without taking turns.
     pub async fn take_spare(&self) -> Option<Session> {
         let idle = self.idle.lock().pop();
-        if idle.is_some() { idle } else { timeout(FOLLOWER_WAIT, self.follower()).await.ok()? }
+        if idle.is_some() { idle } else { self.follower().await }
     }
 
     pub fn give_back(&self, session: Session) {

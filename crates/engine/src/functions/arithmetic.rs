@@ -1,6 +1,7 @@
-//! Integer and float arithmetic in which overflow and division by zero are errors.
+//! Arithmetic in which overflow and division by zero are errors.
 //!
-//! DataFusion's operators wrap integers and let floats run to infinity. Decimals are checked by Arrow already.
+//! DataFusion's operators wrap integers and let floats run to infinity, and its simplifier takes `x % 1` for zero even
+//! when `x` is a decimal.
 
 use arrow::array::{Array, ArrayRef, AsArray, Datum};
 use arrow::compute::cast;
@@ -9,13 +10,14 @@ use arrow::datatypes::{DataType, Float32Type, Float64Type};
 use arrow::error::ArrowError;
 use datafusion::common::Result;
 use datafusion::common::utils::take_function_args;
+use datafusion::logical_expr::binary::BinaryTypeCoercer;
 use datafusion::logical_expr::expr::ScalarFunction;
 use datafusion::logical_expr::{
     ColumnarValue, Expr, Operator, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
 use datafusion::physical_expr_common::datum::apply;
 
-/// `left op right`, for operands of one integer or float type.
+/// `left op right`, for numbers that have been coerced.
 pub fn checked(left: Expr, op: Operator, right: Expr) -> Expr {
     ScalarUDF::from(Checked { op, signature: Signature::any(2, Volatility::Immutable) }).call(vec![left, right])
 }
@@ -47,7 +49,10 @@ impl ScalarUDFImpl for Checked {
     }
 
     fn return_type(&self, arguments: &[DataType]) -> Result<DataType> {
-        take_function_args(self.name(), arguments).map(|[left, _]| left.clone())
+        match take_function_args(self.name(), arguments)? {
+            [left, right] if left.is_decimal() => BinaryTypeCoercer::new(left, &self.op, right).get_result_type(),
+            [left, _] => Ok(left.clone()),
+        }
     }
 
     fn is_strict(&self) -> bool {

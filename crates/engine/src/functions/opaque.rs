@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use arrow::datatypes::DataType;
 use datafusion::common::Result;
 use datafusion::common::utils::take_function_args;
+use datafusion::logical_expr::expr::ScalarFunction;
 use datafusion::logical_expr::{
     ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
@@ -16,12 +17,17 @@ pub fn opaque(expr: Expr) -> Expr {
     OPAQUE.call(vec![expr])
 }
 
+/// The argument of a call that `opaque` made.
+pub fn behind_opaque(call: &ScalarFunction) -> Option<&Expr> {
+    call.args.first().filter(|_| call.func.inner().is::<Opaque>())
+}
+
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Opaque(Signature);
 
 impl ScalarUDFImpl for Opaque {
     fn name(&self) -> &str {
-        "narrowing"
+        "as_written"
     }
 
     fn signature(&self) -> &Signature {

@@ -12,7 +12,7 @@ use arrow::datatypes::{DataType, TimeUnit};
 use datafusion::common::{DFSchema, Result};
 use datafusion::logical_expr::expr::{InSubquery, SetComparison};
 use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, LogicalPlan, Operator, Projection, Subquery, cast};
-use sluice_fragment::is_text;
+use sluice_fragment::{is_text, wall_clock};
 
 /// Functions whose arguments are brought to one type.
 const CHOOSERS: [&str; 6] = ["coalesce", "nvl", "nullif", "greatest", "least", "make_array"];
@@ -43,6 +43,13 @@ pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
             unify(thens, schema)?;
         }
         Expr::ScalarFunction(call) if CHOOSERS.contains(&call.name()) => unify(call.args.iter_mut().collect(), schema)?,
+        Expr::ScalarFunction(call) if matches!(call.name(), "date_trunc" | "date_bin") => {
+            for moment in call.args.iter_mut().skip(1) {
+                if moment.get_type(schema)? == DataType::Date32 {
+                    *moment = cast(std::mem::take(moment), wall_clock());
+                }
+            }
+        }
         Expr::InSubquery(InSubquery { expr, subquery, .. })
         | Expr::SetComparison(SetComparison { expr, subquery, .. }) => {
             with_subquery(expr, subquery, schema)?;

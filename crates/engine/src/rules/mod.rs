@@ -1,8 +1,15 @@
 //! Analyzer rules. They run before any optimization, so that constants are folded with Sluice's meaning too.
 
 mod common_type;
+mod correlation;
 mod exact_expressions;
+mod mend;
 mod set_operations;
+mod subqueries;
+mod widening;
 
-pub use exact_expressions::{ExactExpressions, is_widening};
+pub use correlation::NamedCorrelationKeys;
+pub use exact_expressions::ExactExpressions;
 pub use set_operations::CountingSetOperations;
+pub use subqueries::ThreeValuedSubqueries;
+pub use widening::is_widening;

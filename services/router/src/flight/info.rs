@@ -79,6 +79,7 @@ pub fn sql_info() -> Result<SqlInfoData, FlightError> {
             info.append(name, 0_i64);
         }
     }
+    info.append(SqlDefaultTransactionIsolation, 0_i64);
     // Each bit is the member of the property's enum with that number.
     for (name, value) in [
         (FlightSqlServerTransaction, SqlSupportedTransaction::None as i32),
@@ -94,7 +95,6 @@ pub fn sql_info() -> Result<SqlInfoData, FlightError> {
         (SqlSupportedPositionedCommands, 0),
         (SqlSupportedSubqueries, 0b1111),
         (SqlSupportedUnions, 0b11),
-        (SqlDefaultTransactionIsolation, 0),
         (SqlSupportedTransactionsIsolationLevels, 0b1),
         (SqlSupportedResultSetTypes, 0b10),
         (SqlSupportedConcurrenciesForResultSetForwardOnly, 0b10),

@@ -1,0 +1,127 @@
+//! Correlated subqueries that DataFusion would turn into the wrong join, or into none.
+//!
+//! It lifts a subquery's correlated filter to the top and joins on it, without asking what the filter passes on the way.
+
+use std::sync::Arc;
+
+use datafusion::common::tree_node::{Transformed, TransformedResult};
+use datafusion::common::{JoinType, Result, not_impl_err};
+use datafusion::config::ConfigOptions;
+use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
+use datafusion::logical_expr::{
+    BinaryExpr, Expr, Filter, LogicalPlan, LogicalPlanBuilder, Operator, SkipType, ident, scalar_subquery,
+};
+use datafusion::optimizer::AnalyzerRule;
+
+pub fn is_correlated(plan: &LogicalPlan) -> bool {
+    !plan.all_out_ref_exprs().is_empty()
+}
+
+/// Refuses a subquery whose answer would change if its correlated filter were applied last. `counts_rows` is for IN
+/// and EXISTS, whose joins lose the one row that an aggregate makes of no rows.
+pub fn check_liftable(plan: &LogicalPlan, counts_rows: bool) -> Result<()> {
+    if !is_correlated(plan) {
+        return Ok(());
+    }
+    let is_above = |input: &LogicalPlan| is_correlated(input);
+    let obstacle = match plan {
+        LogicalPlan::Window(window) if is_above(&window.input) => Some("a window function"),
+        LogicalPlan::Limit(limit) if !matches!(limit.get_skip_type()?, SkipType::Literal(0)) => Some("OFFSET"),
+        LogicalPlan::Aggregate(aggregate) if counts_rows && aggregate.group_expr.is_empty() => {
+            Some("a nested aggregate")
+        }
+        LogicalPlan::Join(join) => {
+            let (left, right) = match join.join_type {
+                JoinType::Inner => (false, false),
+                JoinType::Right => (true, false),
+                JoinType::Full => (true, true),
+                _ => (false, true),
+            };
+            ((left && is_above(&join.left)) || (right && is_above(&join.right)))
+                .then_some("an outer join or set operation")
+        }
+        _ => None,
+    };
+    match obstacle {
+        Some(obstacle) => {
+            not_impl_err!("a subquery that refers to the outer query beneath {obstacle}; write it as a join")
+        }
+        None => plan.inputs().into_iter().try_for_each(|input| check_liftable(input, counts_rows)),
+    }
+}
+
+/// A subquery that aggregates all its rows into one, as scalar subqueries, which do keep that row.
+pub struct SingleRow {
+    pub value: Expr,
+    /// Whether HAVING keeps the row.
+    pub is_kept: Option<Expr>,
+}
+
+impl SingleRow {
+    pub fn of(plan: &LogicalPlan) -> Result<Option<Self>> {
+        let LogicalPlan::Projection(projection) = plan else { return Ok(None) };
+        let (aggregate, having) = match projection.input.as_ref() {
+            LogicalPlan::Filter(filter) => (&filter.input, Some(&filter.predicate)),
+            _ => (&projection.input, None),
+        };
+        let is_single =
+            matches!(aggregate.as_ref(), LogicalPlan::Aggregate(aggregate) if aggregate.group_expr.is_empty());
+        let Some(value) = projection.expr.first().filter(|_| is_single && is_correlated(aggregate)) else {
+            return Ok(None);
+        };
+        check_liftable(aggregate, false)?;
+        let scalar = |expr: &Expr| -> Result<Expr> {
+            let plan =
+                LogicalPlanBuilder::from(aggregate.clone()).project([expr.clone().unalias().alias("__value")])?;
+            Ok(scalar_subquery(Arc::new(plan.build()?)))
+        };
+        Ok(Some(Self { value: scalar(value)?, is_kept: having.map(scalar).transpose()?.map(Expr::is_true) }))
+    }
+}
+
+/// Computes the inner side of `outer = expression` as a column first, since only then can it be lifted past an aggregate.
+#[derive(Debug)]
+pub struct NamedCorrelationKeys;
+
+impl AnalyzerRule for NamedCorrelationKeys {
+    fn name(&self) -> &str {
+        "named_correlation_keys"
+    }
+
+    fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> Result<LogicalPlan> {
+        plan.transform_up_with_subqueries(|plan| match plan {
+            LogicalPlan::Aggregate(mut aggregate) => match aggregate.input.as_ref() {
+                LogicalPlan::Filter(filter) if filter.predicate.contains_outer() => {
+                    aggregate.input = Arc::new(with_named_keys(filter)?);
+                    Ok(Transformed::yes(LogicalPlan::Aggregate(aggregate)))
+                }
+                _ => Ok(Transformed::no(LogicalPlan::Aggregate(aggregate))),
+            },
+            other => Ok(Transformed::no(other)),
+        })
+        .data()
+    }
+}
+
+fn with_named_keys(filter: &Filter) -> Result<LogicalPlan> {
+    let mut keys = Vec::new();
+    let mut name = |inner: &mut Expr, outer: &Expr| {
+        let is_inner = inner.any_column_refs() && !inner.contains_outer() && !matches!(inner, Expr::Column(_));
+        if is_inner && outer.contains_outer() && !outer.any_column_refs() {
+            let name = format!("__key_{}", keys.len());
+            keys.push(std::mem::replace(inner, ident(&name)).alias(name));
+        }
+    };
+    let mut conditions = split_conjunction_owned(filter.predicate.clone());
+    for condition in &mut conditions {
+        if let Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) = condition {
+            name(left, right);
+            name(right, left);
+        }
+    }
+    let Some(predicate) = conjunction(conditions).filter(|_| !keys.is_empty()) else {
+        return Ok(LogicalPlan::Filter(filter.clone()));
+    };
+    let columns = filter.input.schema().columns().into_iter().map(Expr::Column).chain(keys);
+    LogicalPlanBuilder::from(filter.input.clone()).project(columns)?.filter(predicate)?.build()
+}
