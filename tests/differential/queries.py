@@ -42,9 +42,12 @@ def random_query(random, tables, columns):
 
 
 def lookups(random, table, columns):
-    """For each column of short strings, the filters that an index serves. Few random queries are as selective."""
+    """Filters that an index serves, and that it may serve wrongly. Few random queries are as selective."""
     for column in columns:
-        tests = ["= 'a'", "LIKE 'a%'"] if "a" in column.values else ["= X'61'"] if b"a" in column.values else []
+        tests = ["= 'a'", "LIKE 'a%'"] if "a" in column.values else []
+        tests += ["= X'61'"] if b"a" in column.values else []
+        # A store may round the constant to make a key of it.
+        tests += ["= 1.004"] if column.name in ("i_small", "d5") else []
         for test in tests:
             sql = f"SELECT {column.name} FROM {table} WHERE {column.name} {test}"
             yield Query(Constants(random), sql, [Value(column.name, column.family, column.values)])
