@@ -44,13 +44,15 @@ def random_query(random, tables, columns):
 def lookups(random, table, columns):
     """Filters that an index serves, and that it may serve wrongly. Few random queries are as selective."""
     for column in columns:
-        tests = ["= 'a'", "LIKE 'a%'"] if "a" in column.values else []
-        tests += ["= X'61'"] if b"a" in column.values else []
-        # A store may round the constant to make a key of it.
-        tests += ["= 1.004"] if column.name in ("i_small", "d5") else []
-        for test in tests:
-            sql = f"SELECT {column.name} FROM {table} WHERE {column.name} {test}"
-            yield Query(Constants(random), sql, [Value(column.name, column.family, column.values)])
+        name = column.name
+        tests = [(name, "= 'a'"), (name, "LIKE 'a%'")] if "a" in column.values else []
+        tests += [(name, "= X'61'")] if b"a" in column.values else []
+        if name in ("i_small", "d5"):
+            # A store may round or clip the constant to make a key of it.
+            tests += [(name, "= 1.004"), (f"max({name})", "= 1.004"), (f"min({name})", ">= 10000000000")]
+        for output, test in tests:
+            sql = f"SELECT {output} FROM {table} WHERE {name} {test}"
+            yield Query(Constants(random), sql, [Value(output, column.family, column.values)])
 
 
 class _Select(NamedTuple):
