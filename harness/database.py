@@ -1,7 +1,5 @@
 """The life cycle that the database servers share."""
 
-import os
-import pwd
 import shutil
 import signal
 import tempfile
@@ -11,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from harness.ports import LOOPBACK, free_port
-from harness.process import Process
+from harness.process import Process, server_account
 
 Row = tuple[Any, ...]
 
@@ -56,11 +54,8 @@ class Database(ABC):
 
     def start(self) -> None:
         """Starts the server. After `stop`, it comes back on the same port with the same data."""
-        # Neither server agrees to run as root.
-        account = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
         self.folder.mkdir(parents=True, exist_ok=True)
-        if account:
-            os.chown(self.folder, account.pw_uid, account.pw_gid)
+        account = server_account(self.folder)
         log = self.folder / "server.log"
         if not self._data.exists():
             Process(self._initialize_command(), log, account).wait_for_success()

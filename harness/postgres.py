@@ -30,7 +30,7 @@ class Postgres(Database):
         with self.connect(database) as connection, connection.cursor() as cursor:
             for statement in statements:
                 cursor.execute(statement)
-            return cursor.fetchall() if cursor.description else []
+            return cursor.fetchall() if cursor.description is not None else []
 
     def _initialize_command(self) -> list[str]:
         return [

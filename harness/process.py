@@ -27,6 +27,16 @@ def peak_rss(pid: int) -> int | None:
     return int(found[1]) * 1024 if found else None
 
 
+def server_account(folder: Path) -> pwd.struct_passwd | None:
+    """Under root, which database servers refuse to run as, gives `folder` and its files to `nobody` and returns it."""
+    if os.geteuid() != 0:
+        return None
+    account = pwd.getpwnam("nobody")
+    for path in (folder, *folder.iterdir()):
+        os.chown(path, account.pw_uid, account.pw_gid)
+    return account
+
+
 class Process:
     """A command that runs in the folder of its log, as `account` if one is given."""
 

@@ -93,6 +93,11 @@ class Sluice:
             cursor.execute(sql, parameters)
             return cursor.fetch_arrow_table()
 
+    def rows(self, sql: str, parameters: Sequence[object] | None = None, **options: str) -> list[tuple[Any, ...]]:
+        """Like `query`, as Python values."""
+        columns = self.query(sql, parameters, **options).columns
+        return list(zip(*(column.to_pylist() for column in columns), strict=True))
+
     def receipt(self, answer: pa.Table) -> Receipt:
         """The whole receipt of an answer, from `system.queries`."""
         query_id = early_receipt(answer)["id"]
