@@ -12,9 +12,11 @@ use datafusion::datasource::provider_as_source;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::planner::{ContextProvider, ExprPlanner, TypePlanner};
 use datafusion::logical_expr::simplify::SimplifyContext;
-use datafusion::logical_expr::{AggregateUDF, Expr, HigherOrderUDF, ScalarUDF, TableSource, WindowUDF};
+use datafusion::logical_expr::{
+    AggregateUDF, Expr, ExprSchemable, HigherOrderUDF, ScalarUDF, TableSource, WindowUDF, cast,
+};
 use datafusion::optimizer::simplify_expressions::ExprSimplifier;
-use datafusion::sql::sqlparser::ast::{self, TimezoneInfo};
+use datafusion::sql::sqlparser::ast::{self, ExactNumberInfo, TimezoneInfo};
 use sluice_fragment::{instant, wall_clock};
 
 pub type Sources = HashMap<TableReference, Arc<dyn TableSource>>;
@@ -33,7 +35,14 @@ impl ContextProvider for Context<'_> {
         let function = self.session.table_functions().get(&name.to_lowercase());
         let function = function.ok_or_else(|| plan_datafusion_err!("there is no table function named {name}"))?;
         let simplifier = ExprSimplifier::new(SimplifyContext::builder().build());
-        let fold = |arg| simplifier.simplify(simplifier.coerce(arg, &DFSchema::empty())?);
+        let fold = |arg: Expr| {
+            // The series functions know only nanoseconds.
+            let arg = match arg.get_type(&DFSchema::empty())? {
+                DataType::Timestamp(_, zone) => cast(arg, DataType::Timestamp(TimeUnit::Nanosecond, zone)),
+                _ => arg,
+            };
+            simplifier.simplify(simplifier.coerce(arg, &DFSchema::empty())?)
+        };
         let args = args.into_iter().map(fold).collect::<Result<Vec<_>>>()?;
         Ok(provider_as_source(function.create_table_provider_with_args(TableFunctionArgs::new(&args, self.session))?))
     }
@@ -47,7 +56,7 @@ impl ContextProvider for Context<'_> {
     }
 
     fn get_type_planner(&self) -> Option<Arc<dyn TypePlanner>> {
-        Some(Arc::new(Microseconds))
+        Some(Arc::new(StandardTypes))
     }
 
     fn get_function_meta(&self, name: &str) -> Option<Arc<ScalarUDF>> {
@@ -91,11 +100,12 @@ impl ContextProvider for Context<'_> {
     }
 }
 
-/// `TIMESTAMP` and `TIME` in the unit that the stores use, in which the years 1 to 9999 fit.
+/// `TIMESTAMP` and `TIME` in the unit that the stores use, in which the years 1 to 9999 fit, and the standard
+/// spellings that DataFusion lacks.
 #[derive(Debug)]
-struct Microseconds;
+struct StandardTypes;
 
-impl TypePlanner for Microseconds {
+impl TypePlanner for StandardTypes {
     fn plan_type_field(&self, sql_type: &ast::DataType) -> Result<Option<FieldRef>> {
         let data_type = match sql_type {
             ast::DataType::Timestamp(None, TimezoneInfo::Tz | TimezoneInfo::WithTimeZone) => instant(),
@@ -103,6 +113,8 @@ impl TypePlanner for Microseconds {
             ast::DataType::Time(None, TimezoneInfo::None | TimezoneInfo::WithoutTimeZone) => {
                 DataType::Time64(TimeUnit::Microsecond)
             }
+            ast::DataType::Float(ExactNumberInfo::Precision(25..)) => DataType::Float64,
+            ast::DataType::Character(_) | ast::DataType::CharacterVarying(_) => DataType::Utf8,
             _ => return Ok(None),
         };
         Ok(Some(Arc::new(Field::new("", data_type, true))))

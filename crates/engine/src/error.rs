@@ -18,6 +18,10 @@ pub enum SqlError {
     BadParameters,
     #[error("the name {name} could mean {}; put the one you want in double quotes", .candidates.join(" or "))]
     Ambiguous { name: String, candidates: Vec<String> },
+    #[error("the name {0} is ambiguous, since two columns have it; qualify it or give one an alias")]
+    Repeated(String),
+    #[error("USING names {0}, which is not a column of both sides")]
+    NotOnBothSides(String),
     #[error(transparent)]
     Plan(#[from] DataFusionError),
 }

@@ -15,6 +15,8 @@ pub fn decode(value: &Value, column: &mut ColumnBuilder) -> Result<(), Misfit> {
         Value::Int(value) => column.push_scaled(value, 0),
         Value::UInt(value) => column.push_number(value.to_string().as_bytes()),
         Value::Float(value) => column.push_float(value.into()),
+        // The store holds no infinity, so this is a sum that it let overflow.
+        Value::Double(value) if value.is_infinite() => Err(Misfit::OVERFLOW),
         Value::Double(value) => column.push_float(value),
         Value::Bytes(ref bytes) => match column.data_type() {
             DataType::Utf8 | DataType::Binary => column.push_bytes(bytes),

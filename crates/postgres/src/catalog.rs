@@ -29,11 +29,13 @@ const TYPES: &str = "
     FROM pg_catalog.pg_type t
     WHERE typrelid = 0 AND NOT EXISTS (SELECT FROM pg_catalog.pg_type e WHERE e.oid = t.typelem AND e.typrelid <> 0)";
 
-/// The query for the token of the table with this `oid`: all that a plan assumes about its columns.
+/// The query for the token of the table with this `oid`: all that a plan assumes about it.
 pub fn schema_token(oid: &str) -> String {
     format!(
-        "SELECT string_agg(concat_ws(' ', attname, atttypid, atttypmod, attcollation, attnotnull), ',' ORDER BY attnum) \
-         FROM pg_catalog.pg_attribute WHERE attrelid = {oid} AND attnum > 0 AND NOT attisdropped"
+        "SELECT concat_ws(',', r.relkind, r.relhassubclass, (
+             SELECT string_agg(concat_ws(' ', attname, atttypid, atttypmod, attcollation, attnotnull), ',' ORDER BY attnum)
+             FROM pg_catalog.pg_attribute WHERE attrelid = r.oid AND attnum > 0 AND NOT attisdropped))
+         FROM pg_catalog.pg_class r WHERE r.oid = {oid}"
     )
 }
 

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use arrow::error::ArrowError;
-use datafusion::error::DataFusionError;
+use datafusion::common::{DataFusionError, SchemaError};
 use sluice_engine::SqlError;
 use sluice_seams::{Fault, StoreError};
 
@@ -14,8 +14,8 @@ pub enum QueryError {
     Sql(SqlError),
     #[error("there is no table named {name}; {hint}")]
     NoSuchTable { name: String, hint: String },
-    #[error("{message}")]
-    NoSuchColumn { message: String },
+    #[error("there is no column named {name}; the columns here are: {known}")]
+    NoSuchColumn { name: String, known: String },
     #[error("table {name} cannot be read: {reason}")]
     Unreadable { name: String, reason: String },
     #[error("the statement has {expected} parameters, but {given} values were bound")]
@@ -77,7 +77,7 @@ impl QueryError {
     /// Whether planning again, against what the stores hold now, might succeed.
     pub(crate) fn may_be_stale(&self) -> bool {
         match self {
-            Self::Store(error) => matches!(error.fault, Fault::SchemaChanged { .. }),
+            Self::Store(error) => matches!(error.fault, Fault::SchemaChanged { .. } | Fault::Denied { .. }),
             other => matches!(
                 other,
                 Self::NoSuchTable { .. } | Self::NoSuchColumn { .. } | Self::Unreadable { .. } | Self::Invalid { .. }
@@ -115,7 +115,19 @@ impl From<DataFusionError> for QueryError {
         let message = root.message().into_owned();
         match root {
             DataFusionError::ResourcesExhausted(_) => Self::Memory { message },
-            DataFusionError::SchemaError(..) => Self::NoSuchColumn { message },
+            DataFusionError::SchemaError(cause, _) => match cause.as_ref() {
+                SchemaError::FieldNotFound { field, valid_fields } => {
+                    let known: Vec<_> = valid_fields.iter().take(50).map(|column| column.name.as_str()).collect();
+                    Self::NoSuchColumn { name: field.flat_name(), known: known.join(", ") }
+                }
+                _ => Self::Invalid { message },
+            },
+            // The message would be a dump of the subquery's plan.
+            DataFusionError::NotImplemented(_)
+                if message.contains("does not support logical expression") && message.contains("ubquery") =>
+            {
+                Self::Sql(SqlError::Unsupported("this form of correlated subquery (write it as a join)"))
+            }
             DataFusionError::NotImplemented(_) => Self::Invalid { message: format!("not supported: {message}") },
             DataFusionError::Internal(_) | DataFusionError::IoError(_) | DataFusionError::ExecutionJoin(_) => {
                 // The rest asks the reader to report a bug to DataFusion.

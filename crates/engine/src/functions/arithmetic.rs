@@ -3,10 +3,8 @@
 //! DataFusion's operators wrap integers and let floats run to infinity, and its simplifier takes `x % 1` for zero even
 //! when `x` is a decimal.
 
-use arrow::array::{Array, ArrayRef, AsArray, Datum};
-use arrow::compute::cast;
 use arrow::compute::kernels::numeric;
-use arrow::datatypes::{DataType, Float32Type, Float64Type};
+use arrow::datatypes::DataType;
 use arrow::error::ArrowError;
 use datafusion::common::Result;
 use datafusion::common::utils::take_function_args;
@@ -16,6 +14,8 @@ use datafusion::logical_expr::{
     ColumnarValue, Expr, Operator, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
 use datafusion::physical_expr_common::datum::apply;
+
+use super::finite::checked_floats;
 
 /// `left op right`, for numbers that have been coerced.
 pub fn checked(left: Expr, op: Operator, right: Expr) -> Expr {
@@ -60,51 +60,26 @@ impl ScalarUDFImpl for Checked {
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
-        let [left, right] = take_function_args(self.name(), call.args)?;
-        apply(&left, &right, |left, right| {
-            let result = match self.op {
-                Operator::Plus => numeric::add(left, right),
-                Operator::Minus => numeric::sub(left, right),
-                Operator::Multiply => numeric::mul(left, right),
-                Operator::Divide => numeric::div(left, right),
-                _ => numeric::rem(left, right),
-            }?;
-            if has_non_finite(&result) { self.check_floats(left, right, &result) } else { Ok(result) }
-        })
-    }
-}
-
-impl Checked {
-    /// Infinities and NaN may pass through, but not arise from finite numbers.
-    fn check_floats(&self, left: &dyn Datum, right: &dyn Datum, result: &ArrayRef) -> Result<ArrayRef, ArrowError> {
-        let doubles = |datum: &dyn Datum| {
-            let (array, is_scalar) = datum.get();
-            let values = cast(array, &DataType::Float64)?.as_primitive::<Float64Type>().values().clone();
-            Ok::<_, ArrowError>(move |row: usize| values[if is_scalar { 0 } else { row }])
-        };
-        let (left, right, outcome) = (doubles(left)?, doubles(right)?, doubles(result)?);
-        for row in (0..result.len()).filter(|row| result.is_valid(*row) && !outcome(*row).is_finite()) {
-            if matches!(self.op, Operator::Divide | Operator::Modulo) && right(row) == 0.0 && !left(row).is_nan() {
-                return Err(ArrowError::DivideByZero);
-            }
-            if left(row).is_finite() && right(row).is_finite() {
-                let sum = format!("{:?} {} {:?}", left(row), self.op, right(row));
-                return Err(ArrowError::ArithmeticOverflow(format!("Overflow happened on: {sum}")));
-            }
+        let operands: [_; 2] = take_function_args(self.name(), call.args)?;
+        let result = apply(&operands[0], &operands[1], |left, right| match self.op {
+            Operator::Plus => numeric::add(left, right),
+            Operator::Minus => numeric::sub(left, right),
+            Operator::Multiply => numeric::mul(left, right),
+            Operator::Divide => numeric::div(left, right),
+            _ => numeric::rem(left, right),
+        })?;
+        if !result.data_type().is_floating() {
+            return Ok(result);
         }
-        // The processor makes a negative NaN, which Arrow would sort below every number.
-        let doubles = cast(result, &DataType::Float64)?;
-        let positive = doubles
-            .as_primitive::<Float64Type>()
-            .unary::<_, Float64Type>(|value| if value.is_nan() { f64::NAN } else { value });
-        cast(&positive, result.data_type())
-    }
-}
-
-fn has_non_finite(array: &ArrayRef) -> bool {
-    match array.data_type() {
-        DataType::Float32 => array.as_primitive::<Float32Type>().values().iter().any(|value| !value.is_finite()),
-        DataType::Float64 => array.as_primitive::<Float64Type>().values().iter().any(|value| !value.is_finite()),
-        _ => false,
+        let check = |operands: &[f64]| match *operands {
+            [left, 0.0] if matches!(self.op, Operator::Divide | Operator::Modulo) && !left.is_nan() => {
+                Err(ArrowError::DivideByZero)
+            }
+            [left, right] if left.is_finite() && right.is_finite() => {
+                Err(ArrowError::ArithmeticOverflow(format!("Overflow happened on: {left:?} {} {right:?}", self.op)))
+            }
+            _ => Ok(()),
+        };
+        Ok(ColumnarValue::Array(checked_floats(result.into_array(call.number_rows)?, &operands, check)?))
     }
 }

@@ -8,27 +8,16 @@ use std::sync::Arc;
 
 use arrow::datatypes::{ArrowNativeTypeOp, ArrowPrimitiveType, DataType, Float32Type, Float64Type};
 use datafusion::common::Result;
-use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
 use datafusion::logical_expr::function::AccumulatorArgs;
 use datafusion::logical_expr::utils::AggregateOrderSensitivity;
 use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, GroupsAccumulator, Signature};
 use datafusion_functions_aggregate_common::aggregate::groups_accumulator::prim_op::PrimitiveGroupsAccumulator;
 
-/// What takes the place of `function` for an argument of a float type.
-pub fn for_floats(function: &AggregateUDF) -> Option<Arc<AggregateUDF>> {
-    let (inner, wins) = match function.name() {
-        "min" => (min_udaf(), Ordering::Less),
-        "max" => (max_udaf(), Ordering::Greater),
-        _ => return None,
-    };
-    Some(Arc::new(Extreme { inner, wins }.into()))
-}
-
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct Extreme {
-    inner: Arc<AggregateUDF>,
+pub struct Extreme {
+    pub inner: Arc<AggregateUDF>,
     /// How a value compares with the one that it displaces.
-    wins: Ordering,
+    pub wins: Ordering,
 }
 
 impl Extreme {
@@ -63,6 +52,10 @@ impl AggregateUDFImpl for Extreme {
 
     fn accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
         self.inner.accumulator(args)
+    }
+
+    fn create_sliding_accumulator(&self, args: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
+        self.inner.create_sliding_accumulator(args)
     }
 
     fn groups_accumulator_supported(&self, _: AccumulatorArgs) -> bool {

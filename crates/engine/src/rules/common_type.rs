@@ -8,11 +8,11 @@
 
 use std::sync::Arc;
 
-use arrow::datatypes::{DataType, TimeUnit};
+use arrow::datatypes::{DataType, Field, TimeUnit};
 use datafusion::common::{DFSchema, Result};
 use datafusion::logical_expr::expr::{InSubquery, SetComparison};
 use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, LogicalPlan, Operator, Projection, Subquery, cast};
-use sluice_fragment::{is_text, wall_clock};
+use sluice_fragment::is_text;
 
 /// Functions whose arguments are brought to one type.
 const CHOOSERS: [&str; 6] = ["coalesce", "nvl", "nullif", "greatest", "least", "make_array"];
@@ -43,11 +43,12 @@ pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
             unify(thens, schema)?;
         }
         Expr::ScalarFunction(call) if CHOOSERS.contains(&call.name()) => unify(call.args.iter_mut().collect(), schema)?,
-        Expr::ScalarFunction(call) if matches!(call.name(), "date_trunc" | "date_bin") => {
-            for moment in call.args.iter_mut().skip(1) {
-                if moment.get_type(schema)? == DataType::Date32 {
-                    *moment = cast(std::mem::take(moment), wall_clock());
-                }
+        // Rounding 9.5 up needs a digit that its type lacks.
+        Expr::ScalarFunction(call) if matches!(call.name(), "ceil" | "floor") => {
+            if let [number] = call.args.as_mut_slice()
+                && let DataType::Decimal128(precision @ ..38, scale) = number.get_type(schema)?
+            {
+                *number = cast(std::mem::take(number), DataType::Decimal128(precision + 1, scale));
             }
         }
         Expr::InSubquery(InSubquery { expr, subquery, .. })
@@ -75,6 +76,12 @@ pub fn in_plan(mut plan: LogicalPlan, schema: &DFSchema) -> Result<LogicalPlan> 
                     union.inputs.iter_mut().try_for_each(|input| cast_column(input, column, &common))?;
                 }
             }
+            // Coercion starts from the union's own types, which were settled before its inputs'.
+            let retyped =
+                union.schema.iter().zip(union.inputs[0].schema().fields()).map(|((qualifier, field), first)| {
+                    (qualifier.cloned(), Arc::new(Field::clone(field).with_data_type(first.data_type().clone())))
+                });
+            union.schema = Arc::new(DFSchema::new_with_metadata(retyped.collect(), union.schema.metadata().clone())?);
         }
         _ => {}
     }

@@ -7,11 +7,16 @@ use std::sync::Arc;
 use datafusion::common::tree_node::{Transformed, TransformedResult};
 use datafusion::common::{JoinType, Result, not_impl_err};
 use datafusion::config::ConfigOptions;
+use datafusion::functions_aggregate::count::count_all;
+use datafusion::functions_aggregate::expr_fn::first_value;
 use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
 use datafusion::logical_expr::{
-    BinaryExpr, Expr, Filter, LogicalPlan, LogicalPlanBuilder, Operator, SkipType, ident, scalar_subquery,
+    BinaryExpr, Expr, FetchType, Filter, LogicalPlan, LogicalPlanBuilder, Operator, SkipType, SortExpr, Subquery,
+    ident, scalar_subquery,
 };
 use datafusion::optimizer::AnalyzerRule;
+
+use crate::functions::single;
 
 pub fn is_correlated(plan: &LogicalPlan) -> bool {
     !plan.all_out_ref_exprs().is_empty()
@@ -76,6 +81,41 @@ impl SingleRow {
             Ok(scalar_subquery(Arc::new(plan.build()?)))
         };
         Ok(Some(Self { value: scalar(value)?, is_kept: having.map(scalar).transpose()?.map(Expr::is_true) }))
+    }
+}
+
+/// A scalar subquery in a form that aggregates, which is the only correlated form that DataFusion takes.
+pub fn aggregated(scalar: Subquery) -> Result<Expr> {
+    let plan = scalar.subquery.clone();
+    check_liftable(&plan, false)?;
+    if !is_correlated(&plan) || plan.schema().fields().len() != 1 {
+        return Ok(Expr::ScalarSubquery(scalar));
+    }
+    let first_of = |rows: &Arc<LogicalPlan>, value: Expr, order: Vec<SortExpr>| -> Result<Expr> {
+        let first =
+            LogicalPlanBuilder::from(rows.clone()).aggregate(Vec::<Expr>::new(), [first_value(value, order)])?;
+        Ok(scalar_subquery(Arc::new(first.build()?)))
+    };
+    let only_column = |plan: &LogicalPlan| Expr::from(plan.schema().qualified_field(0));
+    match plan.as_ref() {
+        LogicalPlan::Limit(limit) if matches!(limit.get_fetch_type()?, FetchType::Literal(Some(1))) => {
+            let (value, below) = match limit.input.as_ref() {
+                LogicalPlan::Projection(projection) => (projection.expr[0].clone().unalias(), &projection.input),
+                other => (only_column(other), &limit.input),
+            };
+            match below.as_ref() {
+                LogicalPlan::Sort(sort) => first_of(&sort.input, value, sort.expr.clone()),
+                _ => first_of(below, value, Vec::new()),
+            }
+        }
+        _ if plan.max_rows().is_some_and(|rows| rows <= 1) || matches!(*plan, LogicalPlan::Limit(_)) => {
+            Ok(Expr::ScalarSubquery(scalar))
+        }
+        _ => {
+            let count = LogicalPlanBuilder::from(plan.clone()).aggregate(Vec::<Expr>::new(), [count_all()])?.build()?;
+            let data_type = plan.schema().field(0).data_type().clone();
+            Ok(single(first_of(&plan, only_column(&plan), Vec::new())?, data_type, scalar_subquery(Arc::new(count))))
+        }
     }
 }
 

@@ -13,8 +13,8 @@ use datafusion::logical_expr::{ExprSchemable, LogicalPlan};
 use datafusion::optimizer::AnalyzerRule;
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercionRewriter;
 
-use super::common_type;
 use super::mend::{mend, one_zero};
+use super::{common_type, moments};
 
 #[derive(Debug)]
 pub struct ExactExpressions;
@@ -38,7 +38,11 @@ fn analyze_node(mut plan: LogicalPlan) -> Result<LogicalPlan> {
     let names = NamePreserver::new(&plan);
     let plan = plan.map_expressions(|expr| {
         let name = names.save(&expr);
-        let expr = expr.transform_up(|expr| coercion.f_up(common_type::in_expression(expr, &schema)?)).data()?;
+        let expr = expr
+            .transform_up(|expr| {
+                coercion.f_up(common_type::in_expression(moments::in_expression(expr, &schema)?, &schema)?)
+            })
+            .data()?;
         let expr = expr.transform_up(|expr| mend(expr, &schema).map(Transformed::yes)).data()?;
         Ok(Transformed::yes(name.restore(expr)))
     });

@@ -1,13 +1,17 @@
 //! Replaces or shields each expression that DataFusion would compute, or simplify, to a wrong answer.
 
+use std::sync::Arc;
+
 use arrow::datatypes::DataType;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{Column, DFSchema, Result, ScalarValue, plan_err};
-use datafusion::logical_expr::{BinaryExpr, Case, Cast, Expr, ExprSchemable, Like, Operator, TryCast, lit};
+use datafusion::logical_expr::{
+    AggregateUDF, BinaryExpr, Case, Cast, Expr, ExprSchemable, Like, Operator, TryCast, WindowFunctionDefinition, lit,
+};
 use sluice_fragment::decimal_digits;
 
 use super::is_widening;
-use crate::functions::{checked, for_floats, opaque};
+use crate::functions::{checked, for_floats, in_range, narrowed, opaque};
 
 /// `expr` has been coerced, and its operands have been mended.
 pub fn mend(expr: Expr, schema: &DFSchema) -> Result<Expr> {
@@ -24,6 +28,35 @@ pub fn mend(expr: Expr, schema: &DFSchema) -> Result<Expr> {
         }
         Expr::Negative(operand) if operand.get_type(schema)?.is_integer() => {
             checked(lit(ScalarValue::new_zero(&operand.get_type(schema)?)?), Operator::Minus, *operand)
+        }
+        Expr::Negative(operand) if operand.get_type(schema)?.is_floating() => {
+            checked(lit(ScalarValue::from(-0.0).cast_to(&operand.get_type(schema)?)?), Operator::Minus, *operand)
+        }
+        // The simplifier answers these without looking at the operand, which may be NULL.
+        Expr::BinaryExpr(BinaryExpr { left, op: op @ Operator::BitwiseXor, right }) => {
+            Expr::BinaryExpr(BinaryExpr { left: Box::new(opaque(*left)), op, right })
+        }
+        Expr::BinaryExpr(BinaryExpr {
+            left,
+            op: op @ (Operator::RegexMatch | Operator::RegexNotMatch | Operator::RegexIMatch | Operator::RegexNotIMatch),
+            right,
+        }) if constant_text(&right) == Some(".*") => {
+            let anything = ScalarValue::from("(.*)").cast_to(&right.get_type(schema)?)?;
+            Expr::BinaryExpr(BinaryExpr { left, op, right: Box::new(lit(anything)) })
+        }
+        // It is NULL when it has no row, whatever its column.
+        Expr::ScalarSubquery(_) if !expr.nullable(schema)? => opaque(expr),
+        Expr::ScalarFunction(mut call) => {
+            if call.name() == "nullif" {
+                call.args.iter_mut().try_for_each(|argument| one_zero(argument, schema))?;
+            }
+            call.func = in_range(&call.func).unwrap_or(call.func);
+            Expr::ScalarFunction(call)
+        }
+        Expr::Cast(Cast { expr: double, field })
+            if *field.data_type() == DataType::Float32 && double.get_type(schema)? == DataType::Float64 =>
+        {
+            narrowed(*double)
         }
         Expr::Cast(Cast { expr: ref operand, ref field }) | Expr::TryCast(TryCast { expr: ref operand, ref field }) => {
             let (from, to) = (operand.get_type(schema)?, field.data_type());
@@ -51,14 +84,17 @@ pub fn mend(expr: Expr, schema: &DFSchema) -> Result<Expr> {
             if call.params.distinct {
                 call.params.args.iter_mut().try_for_each(|argument| one_zero(argument, schema))?;
             }
-            if let [argument] = call.params.args.as_slice()
-                && matches!(argument.get_type(schema)?, DataType::Float32 | DataType::Float64)
-            {
-                call.func = for_floats(&call.func).unwrap_or(call.func);
+            if let [argument] = call.params.args.as_slice() {
+                adapt_to_floats(&mut call.func, argument, schema)?;
             }
             Expr::AggregateFunction(call)
         }
         Expr::WindowFunction(mut call) => {
+            if let (WindowFunctionDefinition::AggregateUDF(function), [argument]) =
+                (&mut call.fun, call.params.args.as_slice())
+            {
+                adapt_to_floats(function, argument, schema)?;
+            }
             let order = call.params.order_by.iter_mut().map(|key| &mut key.expr);
             call.params.partition_by.iter_mut().chain(order).try_for_each(|key| one_zero(key, schema))?;
             Expr::WindowFunction(call)
@@ -66,6 +102,11 @@ pub fn mend(expr: Expr, schema: &DFSchema) -> Result<Expr> {
         // The simplifier turns a boolean CASE without a subject into ANDs and ORs, which evaluate every branch.
         Expr::Case(case @ Case { expr: None, .. }) if guards_a_boolean(&case, schema)? => {
             Expr::Case(Case { expr: Some(Box::new(lit(true))), ..case })
+        }
+        Expr::Case(mut case @ Case { expr: Some(_), .. }) => {
+            let whens = case.when_then_expr.iter_mut().map(|(when, _)| when);
+            case.expr.iter_mut().chain(whens).try_for_each(|operand| one_zero(operand, schema))?;
+            Expr::Case(case)
         }
         Expr::Like(like) => Expr::Like(with_backslash_escape(like)?),
         other => other,
@@ -79,6 +120,20 @@ pub fn one_zero(expr: &mut Expr, schema: &DFSchema) -> Result<()> {
         *expr = checked(std::mem::take(expr), Operator::Plus, lit(ScalarValue::new_zero(&data_type)?));
     }
     Ok(())
+}
+
+fn adapt_to_floats(function: &mut Arc<AggregateUDF>, argument: &Expr, schema: &DFSchema) -> Result<()> {
+    if let (Some(adapted), DataType::Float32 | DataType::Float64) = (for_floats(function), argument.get_type(schema)?) {
+        *function = adapted;
+    }
+    Ok(())
+}
+
+fn constant_text(expr: &Expr) -> Option<&str> {
+    match expr {
+        Expr::Cast(cast) => constant_text(&cast.expr),
+        other => other.as_literal()?.try_as_str()?,
+    }
 }
 
 fn lists_would_merge(left: &Expr, op: Operator, right: &Expr) -> bool {
@@ -127,11 +182,7 @@ fn with_backslash_escape(like: Like) -> Result<Like> {
     let Some(escape) = like.escape_char.filter(|escape| *escape != '\\') else {
         return Ok(Like { escape_char: None, ..like });
     };
-    let mut pattern = like.pattern.as_ref();
-    while let Expr::Cast(cast) = pattern {
-        pattern = &cast.expr;
-    }
-    let Some(text) = pattern.as_literal().and_then(ScalarValue::try_as_str).flatten() else { return Ok(like) };
+    let Some(text) = constant_text(&like.pattern) else { return Ok(like) };
     let (mut respelled, mut characters) = (String::new(), text.chars());
     while let Some(character) = characters.next() {
         match (character == escape).then(|| characters.next()) {

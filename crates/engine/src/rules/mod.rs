@@ -4,6 +4,7 @@ mod common_type;
 mod correlation;
 mod exact_expressions;
 mod mend;
+mod moments;
 mod set_operations;
 mod subqueries;
 mod widening;

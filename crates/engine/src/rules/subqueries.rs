@@ -26,7 +26,7 @@ use datafusion::logical_expr::{
 };
 use datafusion::optimizer::AnalyzerRule;
 
-use super::correlation::{SingleRow, check_liftable, is_correlated};
+use super::correlation::{SingleRow, aggregated, check_liftable, is_correlated};
 
 #[derive(Debug)]
 pub struct ThreeValuedSubqueries;
@@ -83,7 +83,7 @@ impl Speller<'_> {
         expr.transform_up(|expr| match expr {
             Expr::InSubquery(test) => Ok(negated_if(test.negated, self.membership(test, true)?)),
             Expr::Exists(Exists { subquery, negated }) => Ok(negated_if(negated, self.existence(subquery.subquery)?)),
-            Expr::ScalarSubquery(ref scalar) => check_liftable(&scalar.subquery, false).map(|()| Transformed::no(expr)),
+            Expr::ScalarSubquery(scalar) => aggregated(scalar).map(Transformed::yes),
             other => Ok(Transformed::no(other)),
         })
         .data()

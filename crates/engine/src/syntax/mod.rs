@@ -1,9 +1,12 @@
 //! From SQL text to a statement that DataFusion can plan.
 
+mod build;
 mod limits;
 mod name;
 mod outputs;
+mod precedence;
 mod resolve;
+mod scope;
 mod standard;
 
 use std::ops::ControlFlow;
@@ -52,8 +55,9 @@ pub fn parse(sql: &str) -> Result<Parsed, SqlError> {
     let parameter_count = number_parameters(&mut tokens)?;
     let parser = Parser::new(&GenericDialect).with_recursion_limit(MAX_NESTING);
     let statements = parser.with_tokens_with_locations(tokens).parse_statements()?;
-    let [statement] = statements.try_into().map_err(|all: Vec<_>| SqlError::NotOneStatement(all.len()))?;
+    let [mut statement] = statements.try_into().map_err(|all: Vec<_>| SqlError::NotOneStatement(all.len()))?;
     limits::check_tree(&statement)?;
+    precedence::restore(&mut statement);
     let (statement, mode) = match statement {
         Statement::Explain { options: Some(_), .. } | Statement::Explain { format: Some(_), .. } => {
             return Err(SqlError::Unsupported("an EXPLAIN option other than ANALYZE"));

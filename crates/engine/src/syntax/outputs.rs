@@ -7,11 +7,23 @@ use std::collections::HashMap;
 
 use datafusion::sql::sqlparser::ast::{Ident, SelectItem};
 
+use super::scope::Origin;
+
 /// What one item of the select list yields. A relation is known by its position in FROM.
 pub enum Output {
     All(Vec<(usize, String)>),
     Column(Option<usize>, String),
     Named(String),
+}
+
+impl Output {
+    pub fn of(column: String, origin: Option<&Origin>) -> Self {
+        match origin {
+            Some(Origin::Merged(_)) => Self::Named(column),
+            Some(Origin::Relation(position)) => Self::Column(Some(*position), column),
+            None => Self::Column(None, column),
+        }
+    }
 }
 
 /// Aliases the items that need it, and returns the names of all columns.

@@ -1,26 +1,28 @@
 //! Finds a statement's tables, and respells each column reference as the column is spelled.
 //!
 //! DataFusion lower-cases an unquoted name and then demands an exact match. Only a walk that knows the scopes can do
-//! better: an inner table's `"Id"` must win over an outer table's `id`. A name that matches nothing is left for
-//! DataFusion to report.
+//! better: an inner table's `"Id"` must win over an outer table's `id`. The same walk turns USING and NATURAL into ON,
+//! as DataFusion does not merge their columns. A name that matches nothing is left for DataFusion to report.
 
 use std::ops::ControlFlow;
 
 use datafusion::sql::planner::object_name_to_table_reference;
 use datafusion::sql::sqlparser::ast::{
-    AccessExpr, Expr, Ident, JoinConstraint, JoinOperator, ObjectName, ObjectNamePart, OrderBy, Query, Select,
-    SelectItem, SelectItemQualifiedWildcardKind, SetExpr, Statement, TableAlias, TableFactor, TableWithJoins, VisitMut,
-    VisitorMut,
+    AccessExpr, Expr, Ident, JoinConstraint, JoinOperator, ObjectName, ObjectNamePart, OrderBy, OrderByKind, Query,
+    Select, SelectItem, SelectItemQualifiedWildcardKind, SetExpr, Statement, TableAlias, TableFactor, TableWithJoins,
+    Value, VisitMut, VisitorMut,
 };
 
 use super::name::normalized;
 use super::outputs::{Output, name_outputs};
+use super::scope::{Origin, Preserved, Relation, Scope, Visible, respell};
 use super::{Name, Tables};
 use crate::SqlError;
 use crate::context::Sources;
 
 pub fn resolve<T: Tables>(statement: &mut Statement, tables: &mut T) -> Result<Sources, T::Error> {
-    let mut resolver = Resolver { tables, sources: Sources::new(), with_queries: Vec::new(), scopes: Vec::new() };
+    let (sources, with_queries, scope, outer) = Default::default();
+    let mut resolver = Resolver { tables, sources, with_queries, scope, outer };
     match statement {
         Statement::Query(query) => drop(resolver.query(query)?),
         Statement::ExplainTable { table_name, .. } => drop(resolver.table(table_name)?),
@@ -29,21 +31,24 @@ pub fn resolve<T: Tables>(statement: &mut Statement, tables: &mut T) -> Result<S
     Ok(resolver.sources)
 }
 
-#[derive(Clone, Default)]
-struct Relation {
-    name: String,
-    columns: Vec<String>,
-}
-
 struct Resolver<'a, T> {
     tables: &'a mut T,
     sources: Sources,
     with_queries: Vec<Relation>,
-    /// For each enclosing SELECT, the relations in its FROM.
-    scopes: Vec<Vec<Relation>>,
+    scope: Scope,
+    /// The scopes around it, outermost first.
+    outer: Vec<Scope>,
 }
 
 impl<T: Tables> Resolver<'_, T> {
+    fn enter(&mut self, scope: Scope) {
+        self.outer.push(std::mem::replace(&mut self.scope, scope));
+    }
+
+    fn leave(&mut self) -> Scope {
+        std::mem::replace(&mut self.scope, self.outer.pop().unwrap_or_default())
+    }
+
     /// Returns the names of the query's columns.
     fn query(&mut self, query: &mut Query) -> Result<Vec<String>, T::Error> {
         let visible = self.with_queries.len();
@@ -51,14 +56,14 @@ impl<T: Tables> Resolver<'_, T> {
             for cte in &mut with.cte_tables {
                 if with.recursive {
                     // The first term names the columns that the recursive term reads.
-                    let columns = match cte.query.body.as_mut() {
-                        SetExpr::SetOperation { left, .. } => self.body(left, &mut None)?,
+                    let columns = match cte.query.body.as_ref() {
+                        SetExpr::SetOperation { left, .. } => self.body(&mut left.clone(), &mut None)?,
                         _ => Vec::new(),
                     };
-                    self.with_queries.push(aliased(columns, Some(&cte.alias)));
+                    self.with_queries.push(Relation::aliased(columns, Some(&cte.alias)));
                 }
                 let columns = self.query(&mut cte.query)?;
-                self.with_queries.push(aliased(columns, Some(&cte.alias)));
+                self.with_queries.push(Relation::aliased(columns, Some(&cte.alias)));
             }
         }
         let columns = self.body(&mut query.body, &mut query.order_by)?;
@@ -76,52 +81,86 @@ impl<T: Tables> Resolver<'_, T> {
                 self.body(right, &mut None)?;
                 columns
             }
-            SetExpr::Values(values) => self.expressions(values).map(|()| Vec::new())?,
+            SetExpr::Values(values) => {
+                self.expressions(values)?;
+                (1..=values.rows.first().map_or(0, |row| row.content.len()))
+                    .map(|number| format!("column{number}"))
+                    .collect()
+            }
             _ => return Err(SqlError::NotAQuery.into()),
         };
-        self.scopes.push(vec![aliased(columns.clone(), None)]);
+        self.enter(Scope::of(Relation::aliased(columns.clone(), None)));
         self.expressions(order_by)?;
-        self.scopes.pop();
+        self.leave();
         Ok(columns)
     }
 
     fn select(&mut self, select: &mut Select, order_by: &mut Option<OrderBy>) -> Result<Vec<String>, T::Error> {
-        self.scopes.push(Vec::new());
+        self.enter(Scope::default());
         for from in &mut select.from {
             self.joins(from)?;
         }
-        let outputs = select.projection.iter_mut().map(|item| self.output(item)).collect::<Result<Vec<_>, _>>()?;
+        let written: Vec<_> = order_by.iter().flat_map(|_| select.projection.iter().cloned()).collect();
+        let mut outputs = Vec::new();
+        for item in std::mem::take(&mut select.projection) {
+            for (item, output) in self.outputs(item)? {
+                select.projection.push(item);
+                outputs.push(output);
+            }
+        }
         let columns = name_outputs(&mut select.projection, outputs);
+        if select.distinct.is_some() && written.len() == select.projection.len() {
+            order_by_aliases(order_by, &written, &select.projection);
+        }
         self.expressions(&mut select.selection)?;
         self.expressions(&mut select.named_window)?;
 
         // These clauses see the output's names too: behind the tables' columns, except in ORDER BY.
-        let output = vec![aliased(columns.clone(), None)];
-        self.scopes.insert(self.scopes.len() - 1, output);
+        let output = || Scope::of(Relation::aliased(columns.clone(), None));
+        self.outer.push(output());
         self.expressions(&mut select.group_by)?;
         self.expressions(&mut select.having)?;
         self.expressions(&mut select.qualify)?;
         self.expressions(&mut select.distinct)?;
-        let innermost = self.scopes.len() - 1;
-        self.scopes.swap(innermost - 1, innermost);
+        self.outer.pop();
+        self.enter(output());
         self.expressions(order_by)?;
-        self.scopes.truncate(innermost - 1);
+        self.leave();
+        self.leave();
         Ok(columns)
     }
 
-    fn output(&mut self, item: &mut SelectItem) -> Result<Output, T::Error> {
-        let columns_of = |(position, relation): (usize, &Relation)| {
-            relation.columns.iter().map(move |column| (position, column.clone())).collect::<Vec<_>>()
-        };
-        Ok(match item {
-            SelectItem::Wildcard(_) => Output::All(self.relations().iter().enumerate().flat_map(columns_of).collect()),
-            SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), _) => {
-                let relations = self.relations();
-                let found = last_ident(name).map(|ident| find_relation(relations, ident)).transpose()?.flatten();
-                Output::All(found.map(|position| columns_of((position, &relations[position]))).unwrap_or_default())
+    /// The items that stand for `item`: several only for a star over merged columns.
+    fn outputs(&mut self, mut item: SelectItem) -> Result<Vec<(SelectItem, Output)>, T::Error> {
+        let scope = &self.scope;
+        let columns_of =
+            |position: usize| scope.relations[position].columns.iter().map(move |name| (position, name.clone()));
+        let output = match &mut item {
+            SelectItem::Wildcard(options)
+                if scope.visible.iter().any(|visible| matches!(visible.origin, Origin::Merged(_))) =>
+            {
+                if !options.to_string().is_empty() {
+                    return Err(SqlError::Unsupported("a star with options over USING or NATURAL").into());
+                }
+                let expand = |visible: &Visible| {
+                    (
+                        SelectItem::UnnamedExpr(scope.expression(visible)),
+                        Output::of(visible.name.clone(), Some(&visible.origin)),
+                    )
+                };
+                return Ok(scope.visible.iter().map(expand).collect());
             }
-            SelectItem::UnnamedExpr(Expr::Identifier(ident)) => self.column_output(std::slice::from_mut(ident))?,
-            SelectItem::UnnamedExpr(Expr::CompoundIdentifier(idents)) => self.column_output(idents)?,
+            SelectItem::Wildcard(_) => Output::All((0..scope.relations.len()).flat_map(columns_of).collect()),
+            SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), _) => {
+                let mut qualifier = idents(name);
+                let found = scope.relation(&mut qualifier)?;
+                *name = qualifier.into();
+                Output::All(found.into_iter().flat_map(columns_of).collect())
+            }
+            SelectItem::UnnamedExpr(expr @ (Expr::Identifier(_) | Expr::CompoundIdentifier(_))) => {
+                let (name, origin) = self.column(expr)?;
+                Output::of(name, origin.as_ref())
+            }
             SelectItem::UnnamedExpr(expr) => {
                 let text = expr.to_string();
                 self.expressions(expr)?;
@@ -132,24 +171,31 @@ impl<T: Tables> Resolver<'_, T> {
                 Output::Named(normalized(alias))
             }
             other => self.expressions(other).map(|()| Output::All(Vec::new()))?,
-        })
-    }
-
-    fn column_output(&self, idents: &mut [Ident]) -> Result<Output, SqlError> {
-        let relation = self.column(idents)?;
-        Ok(Output::Column(relation, idents.last().map(normalized).unwrap_or_default()))
+        };
+        Ok(vec![(item, output)])
     }
 
     fn joins(&mut self, from: &mut TableWithJoins) -> Result<(), T::Error> {
+        let left = self.scope.visible.len();
         self.factor(&mut from.relation)?;
         for join in &mut from.joins {
+            let right = self.scope.visible.len();
             self.factor(&mut join.relation)?;
-            if let Some(JoinConstraint::Using(names)) = constraint(&mut join.join_operator) {
-                for ident in names.iter_mut().filter_map(last_ident) {
-                    self.column(std::slice::from_mut(ident))?;
-                }
-            }
             self.expressions(&mut join.join_operator)?;
+            let Some((constraint, preserved)) = constraint(&mut join.join_operator) else { continue };
+            let names = match constraint {
+                JoinConstraint::Using(names) => names.iter().flat_map(idents).collect(),
+                JoinConstraint::Natural => self.scope.shared_names(left, right),
+                _ => continue,
+            };
+            if self.scope.relations.iter().any(|relation| relation.columns.is_empty()) {
+                return Err(SqlError::Unsupported(
+                    "USING or NATURAL beside a table function whose columns are not named",
+                )
+                .into());
+            }
+            let condition = self.scope.merge((left, right), &names, preserved)?;
+            *constraint = JoinConstraint::On(condition.unwrap_or(Expr::value(Value::Boolean(true))));
         }
         Ok(())
     }
@@ -165,75 +211,84 @@ impl<T: Tables> Resolver<'_, T> {
             }
             TableFactor::Table { name, alias, args: None, .. } => {
                 let table = self.table(name)?;
-                if alias.is_some() { aliased(table.columns, alias.as_ref()) } else { table }
+                if alias.is_some() { Relation::aliased(table.columns, alias.as_ref()) } else { table }
             }
             TableFactor::Derived { subquery, alias, lateral, .. } => {
                 // Only a lateral subquery sees the relations before it.
-                let hidden = if *lateral { None } else { self.scopes.pop() };
+                let hidden = (!*lateral).then(|| std::mem::take(&mut self.scope));
                 let columns = self.query(subquery)?;
-                self.scopes.extend(hidden);
-                aliased(columns, alias.as_ref())
+                if let Some(hidden) = hidden {
+                    self.scope = hidden;
+                }
+                // Its columns can be told from others' only through a name.
+                let name = Ident::new(format!("__from_{}_{}", self.outer.len(), self.scope.relations.len()));
+                let alias = alias.get_or_insert(TableAlias { explicit: true, name, columns: Vec::new(), at: None });
+                Relation::aliased(columns, Some(alias))
             }
+            TableFactor::NestedJoin { table_with_joins, alias: None } => return self.joins(table_with_joins),
             TableFactor::NestedJoin { table_with_joins, alias } => {
-                let before = self.relations().len();
+                self.enter(Scope::default());
                 self.joins(table_with_joins)?;
-                let (Some(alias), Some(scope)) = (alias, self.scopes.last_mut()) else { return Ok(()) };
-                aliased(scope.drain(before..).flat_map(|relation| relation.columns).collect(), Some(alias))
+                let inner = self.leave();
+                if inner.visible.iter().any(|visible| matches!(visible.origin, Origin::Merged(_))) {
+                    return Err(SqlError::Unsupported("an alias for a join with USING or NATURAL").into());
+                }
+                Relation::aliased(inner.visible.into_iter().map(|visible| visible.name).collect(), alias.as_ref())
             }
             other => {
                 self.expressions(other)?;
                 match other {
                     TableFactor::Table { alias, .. } | TableFactor::UNNEST { alias, .. } => {
-                        aliased(Vec::new(), alias.as_ref())
+                        Relation::aliased(Vec::new(), alias.as_ref())
                     }
                     _ => Relation::default(),
                 }
             }
         };
-        if let Some(scope) = self.scopes.last_mut() {
-            scope.push(relation);
+        if !relation.path.is_empty() && self.scope.relations.iter().any(|other| other.path == relation.path) {
+            return Err(SqlError::Syntax(format!(
+                "FROM names {} twice; give each its own alias",
+                relation.path.join(".")
+            ))
+            .into());
         }
+        self.scope.add(relation);
         Ok(())
     }
 
     fn table(&mut self, name: &mut ObjectName) -> Result<Relation, T::Error> {
         if let [ObjectNamePart::Identifier(ident)] = name.0.as_mut_slice()
-            && let Some(query) = Name::from(&*ident).pick(self.with_queries.iter().rev(), |query| &query.name)?
+            && let Some(query) = Name::from(&*ident).pick(self.with_queries.iter().rev(), |query| &query.path[0])?
         {
-            respell(ident, &query.name);
+            respell(ident, &query.path[0]);
             return Ok(query.clone());
         }
         let source = self.tables.find(&Name::parts(name))?;
         let reference = object_name_to_table_reference(name.clone(), true).map_err(SqlError::Plan)?;
         let columns = source.schema().fields().iter().map(|field| field.name().clone()).collect();
-        let relation = Relation { name: reference.table().to_owned(), columns };
+        let relation = Relation { path: reference.to_vec(), columns };
         self.sources.insert(reference, source);
         Ok(relation)
     }
 
-    fn relations(&self) -> &[Relation] {
-        self.scopes.last().map_or(&[], Vec::as_slice)
+    /// Respells a column reference, or replaces it if it means a merged column. Returns its name and its origin.
+    fn column(&self, expr: &mut Expr) -> Result<(String, Option<Origin>), SqlError> {
+        let idents = match expr {
+            Expr::Identifier(ident) => std::slice::from_mut(ident),
+            Expr::CompoundIdentifier(idents) => idents,
+            _ => &mut [],
+        };
+        let origin = self.find_column(idents)?;
+        let name = idents.last().map(normalized).unwrap_or_default();
+        if let (Some(Origin::Merged(merged)), [_]) = (&origin, idents) {
+            *expr = merged.as_ref().clone();
+        }
+        Ok((name, origin))
     }
 
-    /// Respells a column reference. Returns the position of its relation in the scope where it was found.
-    fn column(&self, idents: &mut [Ident]) -> Result<Option<usize>, SqlError> {
-        for relations in self.scopes.iter().rev() {
-            // The qualifier is the part before the column, and may have a store and a schema before it.
-            for column_at in (0..idents.len().min(4)).rev() {
-                let among =
-                    match column_at.checked_sub(1).map(|qualifier| find_relation(relations, &mut idents[qualifier])) {
-                        None => 0..relations.len(),
-                        Some(found) => found?.map_or(0..0, |position| position..position + 1),
-                    };
-                let columns =
-                    among.flat_map(|position| relations[position].columns.iter().map(move |name| (position, name)));
-                if let Some((position, name)) = Name::from(&idents[column_at]).pick(columns, |(_, name)| name)? {
-                    respell(&mut idents[column_at], name);
-                    return Ok(Some(position));
-                }
-            }
-        }
-        Ok(None)
+    fn find_column(&self, idents: &mut [Ident]) -> Result<Option<Origin>, SqlError> {
+        let mut scopes = std::iter::once(&self.scope).chain(self.outer.iter().rev());
+        scopes.find_map(|scope| scope.column(idents).transpose()).transpose()
     }
 
     fn expressions(&mut self, node: &mut impl VisitMut) -> Result<(), T::Error> {
@@ -263,57 +318,50 @@ impl<T: Tables> VisitorMut for Expressions<'_, '_, T> {
     }
 
     fn pre_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<T::Error> {
-        let outcome = match expr {
-            _ if self.depth > 0 => Ok(None),
-            Expr::Identifier(ident) => self.resolver.column(std::slice::from_mut(ident)),
-            Expr::CompoundIdentifier(idents) => self.resolver.column(idents),
+        let failure = match expr {
+            _ if self.depth > 0 => None,
+            Expr::Identifier(_) | Expr::CompoundIdentifier(_) => self.resolver.column(expr).err(),
             // `t.tags[1]` is parsed as `t`, then `.tags`, then `[1]`.
             Expr::CompoundFieldAccess { root, access_chain } => match (root.as_mut(), access_chain.first_mut()) {
                 (Expr::Identifier(qualifier), Some(AccessExpr::Dot(Expr::Identifier(column)))) => {
                     let mut idents = [qualifier.clone(), column.clone()];
-                    let outcome = self.resolver.column(&mut idents);
-                    [*qualifier, *column] = idents;
-                    outcome
+                    let failure = self.resolver.find_column(&mut idents).err();
+                    // In this form, the walk does not visit them again as columns.
+                    **root = Expr::CompoundIdentifier(idents.into());
+                    access_chain.remove(0);
+                    failure
                 }
-                _ => Ok(None),
+                _ => None,
             },
-            _ => Ok(None),
+            _ => None,
         };
-        outcome.err().map_or(ControlFlow::Continue(()), |error| ControlFlow::Break(error.into()))
+        failure.map_or(ControlFlow::Continue(()), |error| ControlFlow::Break(error.into()))
     }
 }
 
-fn aliased(mut columns: Vec<String>, alias: Option<&TableAlias>) -> Relation {
-    let Some(alias) = alias else { return Relation { name: String::new(), columns } };
-    if !alias.columns.is_empty() {
-        columns = alias.columns.iter().map(|column| normalized(&column.name)).collect();
-    }
-    Relation { name: normalized(&alias.name), columns }
-}
-
-/// The position of the relation that `qualifier` names, which is respelled to match.
-fn find_relation(relations: &[Relation], qualifier: &mut Ident) -> Result<Option<usize>, SqlError> {
-    let found = Name::from(&*qualifier).pick(relations.iter().enumerate(), |(_, relation)| &relation.name)?;
-    Ok(found.inspect(|(_, relation)| respell(qualifier, &relation.name)).map(|(position, _)| position))
-}
-
-fn respell(ident: &mut Ident, spelling: &str) {
-    if ident.value != spelling || spelling.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        *ident = Ident::with_quote('"', spelling);
+/// With DISTINCT, DataFusion can sort by an aliased expression only through its alias.
+fn order_by_aliases(order_by: &mut Option<OrderBy>, written: &[SelectItem], named: &[SelectItem]) {
+    let Some(OrderBy { kind: OrderByKind::Expressions(keys), .. }) = order_by else { return };
+    for (written, named) in written.iter().zip(named) {
+        if let SelectItem::UnnamedExpr(expr) | SelectItem::ExprWithAlias { expr, .. } = written
+            && let SelectItem::ExprWithAlias { alias, .. } = named
+            && !matches!(expr, Expr::Identifier(_) | Expr::Value(_))
+        {
+            keys.iter_mut().filter(|key| key.expr == *expr).for_each(|key| key.expr = Expr::Identifier(alias.clone()));
+        }
     }
 }
 
-fn last_ident(name: &mut ObjectName) -> Option<&mut Ident> {
-    match name.0.last_mut()? {
-        ObjectNamePart::Identifier(ident) => Some(ident),
-        ObjectNamePart::Function(_) => None,
-    }
+fn idents(name: &ObjectName) -> Vec<Ident> {
+    name.0.iter().filter_map(ObjectNamePart::as_ident).cloned().collect()
 }
 
-fn constraint(operator: &mut JoinOperator) -> Option<&mut JoinConstraint> {
+fn constraint(operator: &mut JoinOperator) -> Option<(&mut JoinConstraint, Preserved)> {
     use JoinOperator::{FullOuter, Inner, Join, Left, LeftOuter, Right, RightOuter};
     match operator {
-        Join(on) | Inner(on) | Left(on) | LeftOuter(on) | Right(on) | RightOuter(on) | FullOuter(on) => Some(on),
+        Join(on) | Inner(on) | Left(on) | LeftOuter(on) => Some((on, Preserved::Left)),
+        Right(on) | RightOuter(on) => Some((on, Preserved::Right)),
+        FullOuter(on) => Some((on, Preserved::Neither)),
         _ => None,
     }
 }

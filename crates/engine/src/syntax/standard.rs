@@ -3,37 +3,161 @@
 use std::ops::ControlFlow;
 
 use datafusion::sql::sqlparser::ast::{
-    CastKind, DataType, Expr, LimitClause, Query, SetExpr, Statement, UnaryOperator, Value, ValueWithSpan, Values,
-    VisitMut, VisitorMut,
+    BinaryOperator, CharacterLength, DataType, Expr, Function, Ident, LimitClause, NamedWindowDefinition,
+    NamedWindowExpr, Query, Select, SetExpr, Statement, TypedString, UnaryOperator, Value, ValueWithSpan, Values,
+    VisitMut, VisitorMut, WindowSpec, WindowType,
 };
 
+use super::Name;
+use super::build::{binary, call, cast, not, number, take};
 use crate::SqlError;
 
 pub fn rewrite(statement: &mut Statement) -> Result<(), SqlError> {
-    statement.visit(&mut Standard).break_value().map_or(Ok(()), Err)
+    statement.visit(&mut Standard::default()).break_value().map_or(Ok(()), Err)
 }
 
-struct Standard;
+#[derive(Default)]
+struct Standard {
+    /// The WINDOW clause of each enclosing query and SELECT.
+    windows: Vec<Vec<NamedWindowDefinition>>,
+}
+
+fn flow(outcome: Result<(), SqlError>) -> ControlFlow<SqlError> {
+    outcome.err().map_or(ControlFlow::Continue(()), ControlFlow::Break)
+}
 
 impl VisitorMut for Standard {
     type Break = SqlError;
 
-    fn post_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<SqlError> {
-        // A number with an exponent is approximate, so it is a double and not a decimal.
-        if let Expr::Value(ValueWithSpan { value: Value::Number(number, _), .. }) = expr
-            && number.contains(['e', 'E'])
-        {
-            *expr = as_double(Expr::value(Value::SingleQuotedString(number.clone())));
-        }
+    fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<SqlError> {
+        self.windows.push(query.body.as_select().map(|select| select.named_window.clone()).unwrap_or_default());
         ControlFlow::Continue(())
     }
 
-    fn post_visit_query(&mut self, query: &mut Query) -> ControlFlow<SqlError> {
-        if let SetExpr::Values(values) = query.body.as_mut() {
-            let_doubles_win(values);
-        }
-        fetch_as_limit(query).err().map_or(ControlFlow::Continue(()), ControlFlow::Break)
+    fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<SqlError> {
+        // Every use of a named window is spelled out, so DataFusion need not see the names.
+        self.windows.push(std::mem::take(&mut select.named_window));
+        ControlFlow::Continue(())
     }
+
+    fn post_visit_select(&mut self, _: &mut Select) -> ControlFlow<SqlError> {
+        self.windows.pop();
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<SqlError> {
+        let Expr::Function(Function { over: Some(over), .. }) = expr else { return ControlFlow::Continue(()) };
+        let written = match over {
+            WindowType::WindowSpec(written) => written.clone(),
+            WindowType::NamedWindow(name) => based_on(name),
+        };
+        flow(
+            spelled_out(written, self.windows.last().map_or(&[], Vec::as_slice))
+                .map(|window| *over = WindowType::WindowSpec(window)),
+        )
+    }
+
+    fn post_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<SqlError> {
+        flow(respelled(take(expr)).map(|standard| *expr = standard))
+    }
+
+    fn post_visit_query(&mut self, query: &mut Query) -> ControlFlow<SqlError> {
+        self.windows.pop();
+        if let SetExpr::Values(values) = query.body.as_mut() {
+            unify_columns(values);
+        }
+        flow(fetch_as_limit(query))
+    }
+}
+
+fn respelled(expr: Expr) -> Result<Expr, SqlError> {
+    Ok(match expr {
+        // A number with an exponent is approximate, so it is a double and not a decimal.
+        Expr::Value(ValueWithSpan { value: Value::Number(digits, _), .. }) if digits.contains(['e', 'E']) => {
+            if digits.parse().is_ok_and(f64::is_infinite) {
+                return Err(SqlError::Syntax(format!("{digits} would overflow a double")));
+            }
+            cast(Expr::value(Value::SingleQuotedString(digits)), DataType::DoublePrecision)
+        }
+        Expr::Cast { ref data_type, .. } if let Some(length) = text_length(data_type) => {
+            call("left", vec![expr, number(length)])
+        }
+        // DataFusion would take the pattern for a plain regular expression.
+        Expr::SimilarTo { .. } => return Err(SqlError::Unsupported("SIMILAR TO (use LIKE or ~)")),
+        Expr::Collate { .. } => return Err(SqlError::Unsupported("COLLATE (text always compares by bytes)")),
+        // DataFusion compares rows as structs, in which NULL equals NULL.
+        Expr::BinaryOp { ref left, ref op, ref right } if let Some(compared) = rows_compared(left, op, right) => {
+            compared
+        }
+        Expr::InList { expr: ref row, ref list, negated } if let Some(found) = row_in(row, list) => {
+            if negated {
+                not(found)
+            } else {
+                found
+            }
+        }
+        other => other,
+    })
+}
+
+fn text_length(data_type: &DataType) -> Option<u64> {
+    use DataType::{Char, Character, CharacterVarying, Varchar};
+    match data_type {
+        Varchar(Some(length)) | Char(Some(length)) | Character(Some(length)) | CharacterVarying(Some(length)) => {
+            match length {
+                CharacterLength::IntegerLength { length, .. } => Some(*length),
+                CharacterLength::Max => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn rows_compared(left: &Expr, op: &BinaryOperator, right: &Expr) -> Option<Expr> {
+    use BinaryOperator::{And, Eq, Gt, GtEq, Lt, LtEq, NotEq, Or};
+    let (Expr::Tuple(left), Expr::Tuple(right)) = (left, right) else { return None };
+    let mut pairs = left.iter().cloned().zip(right.iter().cloned()).rev();
+    let (a, b) =
+        pairs.next().filter(|_| left.len() == right.len() && matches!(op, Eq | NotEq | Lt | LtEq | Gt | GtEq))?;
+    let earlier = |rest: Expr, (a, b): (Expr, Expr)| {
+        let test = |op| binary(a.clone(), op, b.clone());
+        match op {
+            Eq => binary(test(Eq), And, rest),
+            NotEq => binary(test(NotEq), Or, rest),
+            _ => binary(test(if matches!(op, Lt | LtEq) { Lt } else { Gt }), Or, binary(test(Eq), And, rest)),
+        }
+    };
+    Some(pairs.fold(binary(a, op.clone(), b), earlier))
+}
+
+/// A balanced tree of ORs, so that a long list does not nest deeply.
+fn row_in(row: &Expr, list: &[Expr]) -> Option<Expr> {
+    match list.split_at(list.len() / 2) {
+        ([], only) => rows_compared(row, &BinaryOperator::Eq, only.first()?),
+        (first, second) => Some(binary(row_in(row, first)?, BinaryOperator::Or, row_in(row, second)?)),
+    }
+}
+
+fn based_on(name: &Ident) -> WindowSpec {
+    WindowSpec { window_name: Some(name.clone()), partition_by: Vec::new(), order_by: Vec::new(), window_frame: None }
+}
+
+/// `window` with the clauses of the named window that it builds on, which DataFusion would drop.
+fn spelled_out(window: WindowSpec, named: &[NamedWindowDefinition]) -> Result<WindowSpec, SqlError> {
+    let Some(name) = &window.window_name else { return Ok(window) };
+    let position = named.iter().position(|other| Name::from(name).could_mean(&other.0.value));
+    let position = position.ok_or_else(|| SqlError::Syntax(format!("there is no window named {name}")))?;
+    let base = match &named[position].1 {
+        NamedWindowExpr::WindowSpec(base) => base.clone(),
+        NamedWindowExpr::NamedWindow(other) => based_on(other),
+    };
+    let base = spelled_out(base, &named[..position])?;
+    Ok(WindowSpec {
+        window_name: None,
+        partition_by: [base.partition_by, window.partition_by].concat(),
+        order_by: [base.order_by, window.order_by].concat(),
+        window_frame: window.window_frame.or(base.window_frame),
+    })
 }
 
 fn fetch_as_limit(query: &mut Query) -> Result<(), SqlError> {
@@ -44,39 +168,32 @@ fn fetch_as_limit(query: &mut Query) -> Result<(), SqlError> {
         Some(LimitClause::LimitOffset { limit: None, offset, .. }) => offset,
         Some(_) => return Err(SqlError::Unsupported("FETCH together with LIMIT")),
     };
-    let limit = fetch.quantity.unwrap_or_else(|| Expr::value(Value::Number("1".into(), false)));
-    query.limit_clause = Some(LimitClause::LimitOffset { limit: Some(limit), offset, limit_by: Vec::new() });
+    let limit = Some(fetch.quantity.unwrap_or_else(|| number(1)));
+    query.limit_clause = Some(LimitClause::LimitOffset { limit, offset, limit_by: Vec::new() });
     Ok(())
 }
 
-/// DataFusion settles the types of VALUES as it plans them, and would squeeze a double into a decimal beside it.
-fn let_doubles_win(values: &mut Values) {
+/// DataFusion settles the types of VALUES as it plans them. It would squeeze a double into a decimal beside it, and a
+/// timestamp beside a date into nanoseconds.
+fn unify_columns(values: &mut Values) {
     let width = values.rows.first().map_or(0, |row| row.content.len());
     for column in 0..width {
-        if values.rows.iter().any(|row| row.content.get(column).is_some_and(is_double)) {
-            for cell in values.rows.iter_mut().filter_map(|row| row.content.get_mut(column)) {
-                *cell = as_double(cell.clone());
-            }
+        let widest = values.rows.iter().find_map(|row| wide_type(row.content.get(column)?)).cloned();
+        for (cell, data_type) in
+            values.rows.iter_mut().filter_map(|row| row.content.get_mut(column)).zip(widest.iter().cycle())
+        {
+            *cell = cast(take(cell), data_type.clone());
         }
     }
 }
 
-fn is_double(expr: &Expr) -> bool {
+fn wide_type(expr: &Expr) -> Option<&DataType> {
+    use DataType::{Double, DoublePrecision, Float8, Timestamp};
     match expr {
-        Expr::Cast { data_type, .. } => {
-            matches!(data_type, DataType::Double(_) | DataType::DoublePrecision | DataType::Float8)
+        Expr::Cast { data_type, .. } | Expr::TypedString(TypedString { data_type, .. }) => {
+            Some(data_type).filter(|_| matches!(data_type, Double(_) | DoublePrecision | Float8 | Timestamp(None, _)))
         }
-        Expr::UnaryOp { op: UnaryOperator::Minus, expr } | Expr::Nested(expr) => is_double(expr),
-        _ => false,
-    }
-}
-
-fn as_double(expr: Expr) -> Expr {
-    Expr::Cast {
-        kind: CastKind::Cast,
-        expr: Box::new(expr),
-        data_type: DataType::DoublePrecision,
-        array: false,
-        format: None,
+        Expr::UnaryOp { op: UnaryOperator::Minus, expr } | Expr::Nested(expr) => wide_type(expr),
+        _ => None,
     }
 }
