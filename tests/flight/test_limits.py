@@ -134,7 +134,7 @@ def test_a_long_list_of_values_is_answered(sluice):
 
 
 HUNGRY = {
-    "join": "SELECT count(*) FROM generate_series(1, 20000000) a JOIN generate_series(1, 20000000) b USING (value)",
+    "join": "SELECT count(*) FROM range(20000000) a(n) JOIN range(20000000) b(n) USING (n)",
     "aggregate": "SELECT array_agg(value) FROM generate_series(1, 20000000)",
 }
 

@@ -78,6 +78,11 @@ def test_a_limit_that_is_met_locally_ends_the_statement(store, sluice):
     eventually(is_let_go(store))
 
 
+def test_a_limit_inside_the_query_ends_its_statement_so_that_the_next_can_run(store, serve):
+    sql = "SELECT count(*) FROM (SELECT id FROM db.endless WHERE md5(label) <> '' LIMIT 5) e JOIN db.numbers USING (id)"
+    assert serve(db=store.url, max_connections=1).rows(sql, deadline="10s") == [(5,)]
+
+
 def test_an_error_in_the_local_plan_ends_the_statement(store, sluice):
     with fails("InvalidArgument", "zero"):
         sluice.query("SELECT 1 / (id - id) FROM db.endless", pushdown="off")

@@ -5,7 +5,7 @@ import signal
 import pytest
 from pyarrow import flight
 
-from harness.expect import eventually, fails
+from harness.expect import eventually, fails, levels_off
 
 pytestmark = [
     pytest.mark.usefixtures("numbers"),
@@ -62,7 +62,7 @@ def test_other_stores_are_read_and_listed_while_one_is_down(store, proxy, serve)
 def test_a_store_that_hangs_is_named_at_the_deadline(linked, proxy):
     proxy.freeze()
     with fails("DeadlineExceeded", "db"):
-        linked.query(COUNT, deadline="300ms")
+        linked.query(COUNT, deadline="500ms")
 
 
 @pytest.mark.parametrize("sql", ["SELECT * FROM db.numbers", "SELECT count(md5(label)) FROM db.numbers"])
@@ -102,6 +102,8 @@ def test_a_query_that_a_restart_broke_ends_nobody_elses_connection(store, sluice
     store.server.stop()
     store.server.start()
     stream, _ = start_reading(sluice, "SELECT * FROM db.endless")
+    # Once every buffer is full, Sluice does not learn of the restart until the client reads on.
+    levels_off(sluice.peak_rss, below=1 << 30)
     store.server.stop()
     store.server.start()
     bystanders = [stack.enter_context(store.server.connect()) for _ in range(10)]

@@ -54,7 +54,7 @@ def test_one_connection_serves_each_round_of_a_recursive_query(narrow):
 def test_a_wait_for_a_connection_ends_with_an_error_that_names_the_store(narrow, start_reading):
     start_reading(narrow, "SELECT id FROM db.endless")
     with fails("DeadlineExceeded", "db"):
-        narrow.query("SELECT count(*) FROM db.numbers", deadline="200ms")
+        narrow.query("SELECT count(*) FROM db.numbers", deadline="500ms")
 
 
 @pytest.mark.parametrize("max_connections", [1, 2])

@@ -55,7 +55,7 @@ def test_a_lock_that_stays_is_reported(store, numbers, sluice):
 def test_a_deadline_cuts_the_wait_for_a_lock_short(store, numbers, sluice):
     with store.connect() as writer, fails("DeadlineExceeded", "db"):
         writer.execute("BEGIN EXCLUSIVE")
-        sluice.query(COUNT, deadline="200ms")
+        sluice.query(COUNT, deadline="500ms")
 
 
 def test_in_wal_mode_committed_rows_are_read_while_a_writer_is_at_work(store, numbers, sluice):
