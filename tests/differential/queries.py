@@ -50,6 +50,8 @@ def lookups(random, table, columns):
         if name in ("i_small", "d5"):
             # A store may round or clip the constant to make a key of it.
             tests += [(name, "= 1.004"), (f"max({name})", "= 1.004"), (f"min({name})", ">= 10000000000")]
+        if column.family == "timestamp":
+            tests += [(name, "< TIMESTAMP '2024-02-29 00:00:00.000001'")]
         for output, test in tests:
             sql = f"SELECT {output} FROM {table} WHERE {name} {test}"
             yield Query(Constants(random), sql, [Value(output, column.family, column.values)])
