@@ -1,0 +1,1 @@
+"""The sqllogictest suite. README.md describes the format."""
