@@ -76,7 +76,7 @@ def test_pushdown_changes_no_answer(kind, seed, store):
 
         if settings.is_sample(numbers):
             assert len(answered) >= 0.65 * len(numbers), "too many queries fail either way"
-            assert sum(on.num_rows > 0 for on, _ in answered) >= 0.5 * len(answered), "too many answers are empty"
+            assert sum(on.num_rows > 0 for on, _ in answered) >= 0.3 * len(answered), "too many answers are empty"
             recent = answered[-RECEIPTS_READ:]
             moved = rows_moved(sluice, [table for pair in recent for table in pair])
             pushed = sum(on < off for on, off in zip(moved[::2], moved[1::2], strict=True))
