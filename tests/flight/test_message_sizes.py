@@ -30,7 +30,7 @@ def test_many_narrow_columns_are_split_too(strict):
 
 
 def test_a_row_just_under_the_default_limit_is_read_by_adbc(sluice):
-    size = 16 * MIB - 4096
+    size = 16_000_000 - 4096
     assert pc.binary_length(sluice.query(f"SELECT repeat('x', {size})")[0]).to_pylist() == [size]
 
 
