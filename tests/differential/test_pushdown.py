@@ -80,7 +80,9 @@ def test_pushdown_changes_no_answer(kind, seed, store):
             recent = answered[-RECEIPTS_READ:]
             moved = rows_moved(sluice, [table for pair in recent for table in pair])
             pushed = sum(on < off for on, off in zip(moved[::2], moved[1::2], strict=True))
-            assert pushed >= 0.3 * len(recent), "too few queries have work done by the store"
+            # Where text is not stored as UTF-8, its order is not the store's to decide.
+            share = 0.15 if kind in ("postgres_latin1", "sqlite_utf16") else 0.4
+            assert pushed >= share * len(recent), "too few queries have work done by the store"
 
 
 def rows_moved(sluice, tables):
