@@ -35,6 +35,9 @@ pub struct Demo {
     /// Stays up afterwards, serving the sample stores over Flight SQL
     #[arg(long)]
     pub serve: bool,
+    /// The loopback port to serve on
+    #[arg(long, default_value_t = 50051, requires = "serve")]
+    pub port: u16,
 }
 
 #[derive(Args)]
@@ -91,7 +94,7 @@ pub struct QueryOptions {
     /// Whether stores may filter, aggregate and limit
     #[arg(long, value_name = "on|off")]
     pushdown: Option<String>,
-    /// The largest row that a server may send [default: 16MiB]
+    /// The largest row that a server may send [default: 16MB]
     #[arg(long, value_name = "SIZE")]
     max_row_size: Option<String>,
 }

@@ -1,5 +1,7 @@
 //! Runs SQL in this process or on a server, behind one interface.
 
+use std::time::Duration;
+
 use anyhow::{Context, anyhow};
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
@@ -14,8 +16,12 @@ use tonic::transport::{Channel, Endpoint};
 
 use crate::services::Services;
 
-const CONNECT_WAIT: std::time::Duration = std::time::Duration::from_secs(5);
+const CONNECT_WAIT: Duration = Duration::from_secs(5);
 
+/// A server that is busy still answers pings, and one that is frozen does not.
+const PING_WAIT: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
 pub enum Client {
     Embedded { services: Services, options: Options },
     Remote(Box<FlightSqlServiceClient<Channel>>),
@@ -43,7 +49,13 @@ impl Client {
         };
         let target = Endpoint::from_shared(format!("http://{address}"))
             .map_err(|error| ConfigFault::new("--endpoint", error))?;
-        let channel = target.connect_timeout(CONNECT_WAIT).http2_adaptive_window(true).connect().await;
+        let channel = target
+            .connect_timeout(CONNECT_WAIT)
+            .http2_keep_alive_interval(PING_WAIT)
+            .keep_alive_timeout(PING_WAIT)
+            .http2_adaptive_window(true)
+            .connect()
+            .await;
         let channel = channel.with_context(|| format!("cannot reach a server at {address}"))?;
         let mut client = FlightSqlServiceClient::new_from_inner(
             FlightServiceClient::new(channel).max_decoding_message_size(usize::MAX),
@@ -58,11 +70,7 @@ impl Client {
         match self {
             Self::Embedded { services, options } => {
                 let request = QueryRequest { sql: sql.to_owned(), parameters: Vec::new(), options: options.clone() };
-                let router = services.router.clone();
-                // On a worker, whose stack is large enough for planning. Dropping the handle cancels it.
-                let answer =
-                    tokio_util::task::AbortOnDropHandle::new(tokio::spawn(async move { router.query(request).await }))
-                        .await??;
+                let answer = services.router.query(request).await?;
                 Ok(Rows { schema: answer.schema, batches: answer.batches.err_into().boxed() })
             }
             Self::Remote(client) => {

@@ -9,6 +9,7 @@ mod output;
 mod serve;
 mod services;
 mod shell;
+mod signals;
 mod sql;
 
 use std::io::{ErrorKind, IsTerminal};

@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::Context;
 use sluice_config::{Config, ConfigFault};
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 use tracing::info;
 
 use crate::arguments::WithConfig;
 use crate::services::Services;
+use crate::signals::StopSignals;
 
 /// How long queries under way may go on after a signal to stop.
 const DRAIN_WAIT: Duration = Duration::from_secs(5);
@@ -19,9 +19,9 @@ const DRAIN_WAIT: Duration = Duration::from_secs(5);
 pub async fn run(arguments: &WithConfig) -> anyhow::Result<ExitCode> {
     let config = Config::load(&arguments.config)?;
     let services = Services::start(&config).await?;
-    let listener = listen(&config).await?;
+    let (stop, listener) = (StopSignals::listen()?, listen(&config).await?);
     info!(flight = %listener.local_addr()?, stores = config.stores.len(), "ready");
-    until_signal(&services, listener).await
+    until(stop, &services, listener).await
 }
 
 pub async fn listen(config: &Config) -> anyhow::Result<TcpListener> {
@@ -30,14 +30,10 @@ pub async fn listen(config: &Config) -> anyhow::Result<TcpListener> {
     TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
 }
 
-pub async fn until_signal(services: &Services, listener: TcpListener) -> anyhow::Result<ExitCode> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+pub async fn until(stop: StopSignals, services: &Services, listener: TcpListener) -> anyhow::Result<ExitCode> {
     let stopping = Notify::new();
     let drained = async {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
+        stop.received().await;
         info!("stopping");
         stopping.notify_one();
         tokio::time::sleep(DRAIN_WAIT).await;

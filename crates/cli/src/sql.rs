@@ -9,12 +9,15 @@ use anyhow::{Context, bail};
 use futures::TryStreamExt;
 use sluice_config::{Config, ConfigFault};
 use sluice_router::Options;
+use tokio::task::block_in_place;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::arguments::{DEFAULT_CONFIG, Sql};
 use crate::client::Client;
 use crate::output::{Format, Progress, Summary};
 use crate::services::Services;
 use crate::shell::{self, split_statements};
+use crate::signals::StopSignals;
 
 pub async fn run(arguments: Sql) -> anyhow::Result<ExitCode> {
     let Sql { sql, config, store, endpoint, format, options } = arguments;
@@ -61,7 +64,7 @@ fn configuration(path: Option<&Path>, stores: &[String]) -> anyhow::Result<Confi
 }
 
 async fn run_script(client: &Client, script: &str, format: Format) -> anyhow::Result<()> {
-    let (mut statements, rest) = split_statements(script);
+    let (mut statements, rest) = split_statements(script.trim_start_matches('\u{feff}'));
     statements.extend(rest);
     if statements.len() != 1 && (statements.is_empty() || format == Format::Parquet) {
         return Err(
@@ -74,23 +77,26 @@ async fn run_script(client: &Client, script: &str, format: Format) -> anyhow::Re
     Ok(())
 }
 
-/// Prints a statement's rows as they come. Ctrl-C cancels it.
+/// Prints a statement's rows as they come. A signal cancels it.
 pub async fn run_statement(client: &Client, sql: &str, format: Format) -> anyhow::Result<()> {
-    let (started, progress) = (Instant::now(), Progress::start());
-    let print = async {
-        let mut rows = client.query(sql).await?;
+    let (client, sql, stop) = (client.clone(), sql.to_owned(), StopSignals::listen()?);
+    let print = async move {
+        let (started, progress) = (Instant::now(), Progress::start());
+        let mut rows = client.query(&sql).await?;
         let mut writer = format.writer(&rows.schema)?;
         let mut count = 0;
         while let Some(batch) = rows.batches.try_next().await? {
             count += batch.num_rows();
-            progress.update(count, || writer.write(&batch))?;
+            // Standard output may be a pipe that is not being read.
+            block_in_place(|| progress.update(count, || writer.write(&batch)))?;
         }
         progress.clear();
-        writer.finish(&Summary { rows: count, status: rows.status(), elapsed: started.elapsed() })?;
+        block_in_place(|| writer.finish(&Summary { rows: count, status: rows.status(), elapsed: started.elapsed() }))?;
         Ok(std::io::stdout().flush()?)
     };
+    // On a task of its own, so that a signal is seen whatever it is doing.
     tokio::select! {
-        printed = print => printed,
-        _ = tokio::signal::ctrl_c() => bail!("cancelled"),
+        printed = AbortOnDropHandle::new(tokio::spawn(print)) => printed?,
+        () = stop.received() => bail!("cancelled"),
     }
 }

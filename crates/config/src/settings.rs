@@ -67,8 +67,8 @@ impl Config {
     /// Adds a store that was named on the command line.
     pub fn add_store(&mut self, name: &str, url: &str) -> Result<(), ConfigFault> {
         check_name(name).map_err(|problem| ConfigFault::new("--store", problem))?;
-        self.stores.insert(name.to_owned(), StoreConfig::new(url.to_owned(), Path::new("")));
-        Ok(())
+        let replaced = self.stores.insert(name.to_owned(), StoreConfig::new(url.to_owned(), Path::new("")));
+        replaced.map_or(Ok(()), |_| Err(ConfigFault::new("--store", format!("there are two stores named {name}"))))
     }
 
     fn read(mut file: Section, base: &Path, faults: &Faults) -> Self {

@@ -101,7 +101,8 @@ impl Syntax for MySql {
         let characters = |sql: &str| format!("CONVERT({sql} USING utf8mb4) COLLATE utf8mb4_bin");
         let mut sql =
             format!("{} LIKE {} ESCAPE '!'", characters(&text.sql), characters(&binder.bind_text(pattern.like())));
-        if let Some(stored) = text.stored.as_ref().filter(|stored| stored.column.indexed)
+        if let Some(stored) =
+            text.stored.as_ref().filter(|stored| stored.column.indexed && has_sound_prefix_ranges(stored.column))
             && let Some(prefix) = pattern.prefix().map(|prefix| prefix.like())
             && can_hold(stored.column, &prefix)
         {
@@ -169,10 +170,18 @@ fn type_name(data_type: &DataType) -> Option<String> {
 fn can_hold(column: &Column, text: &str) -> bool {
     let is_plain_text = column.native.ends_with("char") || column.native.ends_with("text");
     is_plain_text
-        && match column.charset() {
+        && match column.collation_name().split('_').next().unwrap_or_default() {
             "utf8mb4" => true,
             "utf8mb3" | "utf8" => text.chars().all(|character| character.len_utf8() < 4),
             "latin1" | "ascii" => text.is_ascii(),
             _ => false,
         }
+}
+
+/// Under other collations, an index's range for `LIKE 'a%'` misses values in which a control character or one beyond
+/// U+FFFF follows the prefix.
+fn has_sound_prefix_ranges(column: &Column) -> bool {
+    ["_general_ci", "_0900_ai_ci", "_uca1400_ai_ci", "_520_ci", "latin1_swedish_ci"]
+        .iter()
+        .any(|ending| column.collation_name().ends_with(ending))
 }

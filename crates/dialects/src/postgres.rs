@@ -8,6 +8,9 @@ use crate::pattern::Pattern;
 use crate::syntax::{Binder, Reading, Rendered, Sum, Syntax, Term, comparison, spell, standard_order, symbol};
 use crate::{Fidelity, PageRange, Parameter, Unsupported};
 
+/// The latest timestamp whose microseconds since 1970 fit 64 bits.
+const LAST_MICROSECOND: &str = "294247-01-10 04:00:54.775807";
+
 pub struct Postgres {
     pub utf8: bool,
 }
@@ -50,7 +53,8 @@ impl Syntax for Postgres {
                 let whole_digits = i32::from(*precision) - i32::from(*scale);
                 guarded(format!("NOT (abs({bare}) < 1e{whole_digits} AND {bare} = round({bare}, {scale}))"))
             }
-            (_, DataType::Date32 | DataType::Timestamp(..)) => guarded(format!("NOT isfinite({bare})")),
+            (_, DataType::Date32) => guarded(format!("NOT isfinite({bare})")),
+            (_, DataType::Timestamp(..)) => guarded(format!("({bare} = '-infinity' OR {bare} > '{LAST_MICROSECOND}')")),
             (_, DataType::Time64(_)) => guarded(format!("{bare} = '24:00'")),
             _ => plain(bare),
         }

@@ -73,7 +73,7 @@ impl Syntax for Sqlite {
         let compares_as_stored = match &*column.r#type {
             DataType::Int64 => column.native != ROWID,
             DataType::Utf8 => column.native != ANY && matches!(op, Op::Eq | Op::In),
-            other => matches!(other, DataType::Float64 | DataType::Binary),
+            other => *other == DataType::Float64,
         };
         if !column.indexed || !compares_as_stored {
             return None;

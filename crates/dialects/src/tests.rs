@@ -7,7 +7,7 @@ fn scan(column: Column) -> Relation {
 }
 
 fn word(native: &str) -> Column {
-    Column { indexed: true, charset: Some("utf8mb4".into()), ..Column::new("word", DataType::Utf8, native) }
+    Column { indexed: true, collation_name: Some("utf8mb4_bin".into()), ..Column::new("word", DataType::Utf8, native) }
 }
 
 fn compared(op: Op, column: Column, value: Scalar) -> Fragment {

@@ -14,12 +14,14 @@ use datafusion::execution::{FunctionRegistry, SessionState, SessionStateBuilder,
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::optimizer::analyzer::resolve_grouping_function::ResolveGroupingFunction;
 use datafusion::optimizer::{Analyzer, Optimizer, OptimizerConfig};
+use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::SessionConfig;
 use datafusion::sql::planner::{PlannerContext, SqlToRel};
 use sluice_fragment::UTC;
 
 use crate::context::Context;
 use crate::optimizer::optimizer;
+use crate::outer_join::ForgetAfterOuterJoins;
 use crate::rules::{CountingSetOperations, ExactExpressions, NamedCorrelationKeys, ThreeValuedSubqueries};
 use crate::syntax::{Parsed, Tables};
 use crate::{SqlError, functions};
@@ -39,6 +41,8 @@ impl Engine {
         options.sql_parser.parse_float_as_decimal = true;
         options.sql_parser.map_string_types_to_utf8view = false;
         options.execution.time_zone = Some(UTC.into());
+        // The logical plan can prove a CASE never NULL where the physical one cannot, and that is no fault.
+        options.execution.skip_physical_aggregate_schema_check = true;
         // A fragment's rows are already spread over every partition.
         options.optimizer.enable_round_robin_repartition = false;
         // The planner orders the joins and picks their build sides, from estimates that DataFusion does not have.
@@ -55,7 +59,9 @@ impl Engine {
 
         let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(GreedyMemoryPool::new(memory_limit)));
         let builder = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime.build_arc()?);
-        let mut session = builder.with_default_features().build();
+        let mut physical_rules = PhysicalOptimizer::new().rules;
+        physical_rules.insert(0, Arc::new(ForgetAfterOuterJoins));
+        let mut session = builder.with_default_features().with_physical_optimizer_rules(physical_rules).build();
         functions::register(&mut session)?;
         let analyzer = Analyzer::with_rules(vec![
             Arc::new(ResolveGroupingFunction::new()),

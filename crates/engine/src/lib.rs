@@ -9,6 +9,7 @@ mod engine;
 mod error;
 mod functions;
 mod optimizer;
+mod outer_join;
 mod rules;
 mod syntax;
 

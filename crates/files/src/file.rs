@@ -6,8 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ::parquet::file::metadata::ParquetMetaData;
 use arrow::datatypes::Fields;
-use datafusion::parquet::file::metadata::ParquetMetaData;
 use sluice_seams::Fault;
 
 use crate::listing::Listed;

@@ -1,45 +1,60 @@
 //! Parquet files, read by DataFusion from the footers that the table has pinned.
 
+use std::collections::HashMap;
+use std::error::Error;
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
-use arrow::datatypes::{DataType, Field, FieldRef, SchemaRef, TimeUnit};
+use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions, StringViewArray};
+use arrow::datatypes::{DataType, Field, FieldRef, Schema, SchemaRef, TimeUnit};
 use bytes::Bytes;
-use datafusion::common::{Result, ScalarValue, internal_datafusion_err};
+use datafusion::common::{DataFusionError, Result, ScalarValue, internal_datafusion_err};
 use datafusion::config::TableParquetOptions;
 use datafusion::datasource::listing::PartitionedFile;
 use datafusion::datasource::physical_plan::{FileScanConfigBuilder, ParquetFileReaderFactory, ParquetSource};
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::datasource::table_schema::TableSchema;
+use datafusion::execution::TaskContext;
 use datafusion::execution::object_store::ObjectStoreUrl;
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::parquet::arrow::arrow_reader::ArrowReaderOptions;
-use datafusion::parquet::arrow::async_reader::AsyncFileReader;
-use datafusion::parquet::arrow::parquet_to_arrow_schema;
-use datafusion::parquet::basic::Type as PhysicalType;
-use datafusion::parquet::errors::ParquetError;
-use datafusion::parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
-use datafusion::parquet::file::statistics::Statistics;
 use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties, PhysicalExpr};
+use futures::StreamExt;
 use futures::future::{BoxFuture, FutureExt};
-use sluice_fragment::{UTC, is_binary, is_text};
+use parking_lot::Mutex;
+use parquet::arrow::arrow_reader::ArrowReaderOptions;
+use parquet::arrow::async_reader::AsyncFileReader;
+use parquet::arrow::parquet_to_arrow_schema;
+use parquet::basic::{LogicalType, Type as PhysicalType};
+use parquet::errors::ParquetError;
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::statistics::Statistics;
+use parquet::schema::types::TypePtr;
+use sluice_fragment::{Column, UTC, is_binary, is_text, wall_clock};
+use sluice_seams::Fault;
 
 use crate::blocking;
 use crate::file::{Contents, DataFile, Layout, Problem};
+use crate::scan::Lane;
 use crate::table::FileTable;
+
+/// The native type of a column that is stored as sixteen bytes and read as text.
+pub const UUID: &str = "arrow.uuid";
+
+const EXTENSION_TYPE_NAME_KEY: &str = "ARROW:extension:name";
 
 pub fn inspect(file: &File) -> Result<Contents, Problem> {
     let metadata = ParquetMetaDataReader::new().parse_and_finish(file)?;
     let footer = metadata.file_metadata();
     let schema = parquet_to_arrow_schema(footer.schema_descr(), footer.key_value_metadata())?;
-    let field = |(field, stored): (&FieldRef, &Arc<_>)| {
-        let stored: &datafusion::parquet::schema::types::Type = stored;
+    let field = |(field, stored): (&FieldRef, &TypePtr)| {
         // Spark's old timestamps reach past the years that nanoseconds can hold.
         let is_int96 = stored.is_primitive() && stored.get_physical_type() == PhysicalType::INT96;
-        Field::new(field.name(), if is_int96 { sluice_fragment::wall_clock() } else { plain(field.data_type()) }, true)
+        let is_uuid = stored.get_basic_info().logical_type_ref() == Some(&LogicalType::Uuid);
+        let extension = is_uuid.then(|| (EXTENSION_TYPE_NAME_KEY.to_owned(), UUID.to_owned()));
+        let data_type = if is_int96 { wall_clock() } else { plain(field.data_type()) };
+        Field::new(field.name(), data_type, true).with_metadata(extension.into_iter().collect())
     };
     let fields = schema.fields().iter().zip(footer.schema().get_fields()).map(field).collect();
     Ok(Contents { fields, rows: footer.num_rows().try_into()?, layout: Layout::Parquet(Arc::new(metadata)) })
@@ -49,6 +64,10 @@ pub fn inspect(file: &File) -> Result<Contents, Problem> {
 fn plain(data_type: &DataType) -> DataType {
     match data_type {
         DataType::Dictionary(_, values) => plain(values),
+        DataType::List(item) | DataType::LargeList(item) => DataType::new_list(plain(item.data_type()), true),
+        DataType::Struct(fields) => DataType::Struct(
+            fields.iter().map(|field| Field::new(field.name(), plain(field.data_type()), true)).collect(),
+        ),
         DataType::Float16 => DataType::Float32,
         DataType::Date64 => DataType::Date32,
         DataType::Decimal32(precision, scale) | DataType::Decimal64(precision, scale) => {
@@ -94,16 +113,24 @@ pub struct Scan<'a> {
 
 impl Scan<'_> {
     /// At most `lanes` streams, which share the files' row groups among them.
-    pub fn start(self, lanes: usize, tasks: &Arc<TaskContext>) -> Result<Vec<SendableRecordBatchStream>> {
+    pub fn start(self, lanes: usize, tasks: &Arc<TaskContext>) -> Result<Vec<Lane>> {
         let fields = self.table_schema.fields();
         let (in_files, in_folders) = fields.split_at(fields.len() - self.table.partitions.len());
-        let file_schema = Arc::new(arrow::datatypes::Schema::new(in_files));
+        let as_stored = |(field, column): (&FieldRef, &Column)| match column.native.as_str() {
+            UUID => Field::new(field.name(), DataType::FixedSizeBinary(16), true),
+            _ => Field::clone(field),
+        };
+        let file_schema = Arc::new(Schema::new(
+            in_files.iter().zip(&self.table.description.columns).map(as_stored).collect::<Vec<_>>(),
+        ));
+        let wanted = Arc::new(self.table_schema.project(&self.columns)?);
+        let readers = Arc::new(PinnedReaders::default());
         let schema = TableSchema::builder(file_schema).with_table_partition_cols(in_folders.to_vec()).build();
         let mut options = TableParquetOptions::default();
         options.global.coerce_int96 = Some("us".into());
         let mut source = ParquetSource::new(schema)
             .with_table_parquet_options(options)
-            .with_parquet_file_reader_factory(Arc::new(PinnedReaders));
+            .with_parquet_file_reader_factory(readers.clone());
         if let Some(predicate) = self.pruning {
             source = source.with_predicate(predicate);
         }
@@ -118,23 +145,65 @@ impl Scan<'_> {
             .with_projection_indices(Some(self.columns))?;
         let plan: Arc<dyn ExecutionPlan> = DataSourceExec::from_data_source(config.build());
         let plan = plan.repartitioned(lanes, tasks.session_config().options())?.unwrap_or(plan);
-        (0..plan.output_partitioning().partition_count()).map(|lane| plan.execute(lane, tasks.clone())).collect()
+        let lane = |lane: usize| {
+            let (readers, wanted) = (readers.clone(), wanted.clone());
+            let read = move |batch: Result<RecordBatch>| {
+                batch.and_then(|batch| with_uuids_as_text(batch, &wanted)).map_err(|error| readers.fault(lane, &error))
+            };
+            Ok(plan.execute(lane, tasks.clone())?.map(read).boxed())
+        };
+        (0..plan.output_partitioning().partition_count()).map(lane).collect()
     }
 }
 
-#[derive(Debug)]
-struct PinnedReaders;
+fn with_uuids_as_text(batch: RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
+    let spell = |bytes: &[u8]| {
+        let hex = |range: Range<usize>| bytes[range].iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+        [0..4, 4..6, 6..8, 8..10, 10..16].map(hex).join("-")
+    };
+    let column = |(column, field): (&ArrayRef, &FieldRef)| match column.as_fixed_size_binary_opt() {
+        Some(uuids) if is_text(field.data_type()) => {
+            Arc::new(uuids.iter().map(|uuid| uuid.map(spell)).collect::<StringViewArray>()) as _
+        }
+        _ => column.clone(),
+    };
+    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+    Ok(RecordBatch::try_new_with_options(
+        schema.clone(),
+        batch.columns().iter().zip(schema.fields()).map(column).collect(),
+        &options,
+    )?)
+}
+
+#[derive(Debug, Default)]
+struct PinnedReaders {
+    /// The file that each lane opened last, since DataFusion's errors do not name it.
+    current: Mutex<HashMap<usize, Arc<DataFile>>>,
+}
+
+impl PinnedReaders {
+    fn fault(&self, lane: usize, error: &DataFusionError) -> Fault {
+        let mut causes = std::iter::successors(Some(error as &dyn Error), |error| (*error).source());
+        causes.find_map(|cause| cause.downcast_ref::<Fault>()).cloned().unwrap_or_else(|| {
+            match self.current.lock().get(&lane) {
+                Some(file) => file.fault(error.find_root().message()),
+                None => Fault::internal(error),
+            }
+        })
+    }
+}
 
 impl ParquetFileReaderFactory for PinnedReaders {
     fn create_reader(
         &self,
-        _: usize,
+        lane: usize,
         split: PartitionedFile,
         _: Option<usize>,
         _: &ExecutionPlanMetricsSet,
     ) -> Result<Box<dyn AsyncFileReader + Send>> {
         let pinned =
             split.extension::<Arc<DataFile>>().ok_or_else(|| internal_datafusion_err!("a split has no file"))?;
+        self.current.lock().insert(lane, pinned.clone());
         Ok(Box::new(PinnedReader { file: Arc::new(pinned.open().map_err(external)?), pinned: pinned.clone() }))
     }
 }
@@ -178,6 +247,6 @@ impl AsyncFileReader for PinnedReader {
     }
 }
 
-fn external(fault: sluice_seams::Fault) -> ParquetError {
+fn external(fault: Fault) -> ParquetError {
     ParquetError::External(Box::new(fault))
 }

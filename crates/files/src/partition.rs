@@ -36,7 +36,10 @@ fn typed(texts: StringArray) -> ArrayRef {
     let cast = |data_type| cast_with_options(&texts, &data_type, &strict).ok();
     // Arrow would also take a timestamp for a date, and drop its time.
     let are_dates = texts.iter().flatten().all(|text| text.len() == "2024-01-01".len());
+    // A month or an hour is padded to two digits. A longer number with a leading zero is a code.
+    let has_code = texts.iter().flatten().any(|text| text.len() > 2 && text.starts_with('0'));
     cast(DataType::Int64)
+        .filter(|_| !has_code)
         .or_else(|| cast(DataType::Date32).filter(|_| are_dates))
         .unwrap_or_else(|| std::sync::Arc::new(texts))
 }

@@ -1,6 +1,5 @@
 //! Runs a fragment over a table's files: skips the partitions that it rules out, then reads, filters and projects.
 
-use std::error::Error;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -89,18 +88,18 @@ pub fn run(
         let output = steps.output.iter().map(|column| schema.index_of(&column.name)).collect::<Result<Vec<_>, _>>()?;
         let wanted = Arc::new(AtomicU64::new(steps.limit.unwrap_or(u64::MAX)));
         let finish = |lane: Lane| {
-            let (predicate, output, table) = (predicate.clone(), output.clone(), table.clone());
+            let (predicate, output) = (predicate.clone(), output.clone());
             let keep = move |batch: RecordBatch| {
                 let kept = batch.project(&output)?;
                 let Some(predicate) = &predicate else { return Ok(kept) };
                 Ok(filter_record_batch(&kept, &evaluate(predicate, &batch)?)?)
             };
-            let kept = lane.and_then(move |batch| future::ready(keep(batch).map_err(|error| fault(&table, error))));
+            let kept = lane.and_then(move |batch| future::ready(keep(batch).map_err(fault)));
             limited(kept.boxed(), wanted.clone())
         };
         Ok(streams.into_iter().map(finish).collect())
     };
-    start().map_err(|error| fault(table, error))
+    start().map_err(fault)
 }
 
 fn read(
@@ -120,9 +119,13 @@ fn read(
         return Ok((0..lanes).map(lane).collect());
     }
     let table_schema = Arc::new(table.description.arrow_schema());
-    // A float column's bounds leave NaN out, so they prove nothing.
-    let has_sound_bounds =
-        |name: &str| schema.field_with_name(name).is_ok_and(|field| !field.data_type().is_floating());
+    // A float column's bounds leave NaN out, and a uuid's are not those of its text.
+    let has_sound_bounds = |name: &str| {
+        steps
+            .read
+            .iter()
+            .any(|column| column.name == name && !column.r#type.is_floating() && column.native != parquet::UUID)
+    };
     let scan = parquet::Scan {
         columns: schema.fields().iter().map(|field| table_schema.index_of(field.name())).collect::<Result<_, _>>()?,
         pruning: steps.predicate(&table_schema, has_sound_bounds)?,
@@ -130,11 +133,7 @@ fn read(
         table_schema,
         files,
     };
-    let name_table = |lane: datafusion::execution::SendableRecordBatchStream| {
-        let table = table.clone();
-        lane.map_err(move |error| fault(&table, error)).boxed()
-    };
-    Ok(scan.start(lanes, tasks)?.into_iter().map(name_table).collect())
+    scan.start(lanes, tasks)
 }
 
 /// The positions of the files whose partition values the predicates allow.
@@ -171,9 +170,6 @@ fn limited(lane: Lane, wanted: Arc<AtomicU64>) -> Lane {
     stream::try_unfold((lane, wanted), next).boxed()
 }
 
-fn fault(table: &FileTable, error: DataFusionError) -> Fault {
-    let mut causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-    causes.find_map(|cause| cause.downcast_ref::<Fault>()).cloned().unwrap_or_else(|| Fault::Statement {
-        message: format!("reading table {}: {}", table.description.name, error.find_root().message()),
-    })
+fn fault(error: DataFusionError) -> Fault {
+    Fault::Statement { message: error.find_root().message().into_owned() }
 }

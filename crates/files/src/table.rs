@@ -43,10 +43,22 @@ impl FileTable {
         let fields = merge(&files, format)?;
         // Some writers also keep a partition column in the files, and then that is the one to read.
         let mut partitions = partition::columns(&listed);
+        for (key, _) in &partitions {
+            let has_it =
+                |file: &&Arc<DataFile>| file.contents.fields.iter().any(|field| field.name().eq_ignore_ascii_case(key));
+            if let (Some(_), Some(without)) = (files.iter().find(has_it), files.iter().find(|file| !has_it(file))) {
+                return Err(
+                    without.fault(format!("other files repeat the partition column {key}, and this one does not"))
+                );
+            }
+        }
         partitions.retain(|(key, _)| fields.iter().all(|field| !field.name().eq_ignore_ascii_case(key)));
-        let in_files = fields.into_iter().map(|field| Column {
-            distinct: parquet::estimate_distinct(&files, field.name()),
-            ..Column::new(field.name(), field.data_type().clone(), "")
+        let in_files = fields.into_iter().map(|field| match field.extension_type_name() {
+            Some(parquet::UUID) => Column::new(field.name(), DataType::Utf8View, parquet::UUID),
+            _ => Column {
+                distinct: parquet::estimate_distinct(&files, field.name()),
+                ..Column::new(field.name(), field.data_type().clone(), "")
+            },
         });
         let in_folders = partitions.iter().map(|(key, values)| Column::new(key, values.data_type().clone(), ""));
         let columns: Vec<_> = in_files.chain(in_folders).collect();
@@ -86,9 +98,9 @@ fn merge(files: &[Arc<DataFile>], format: Format) -> Result<Vec<Field>, Fault> {
             known.set_data_type(data_type);
         }
     }
-    // A column of a text file that has no value at all.
-    let is_blank = |field: &&mut Field| format != Format::Parquet && field.data_type().is_null();
-    merged.iter_mut().filter(is_blank).for_each(|field| field.set_data_type(DataType::Utf8));
+    if format != Format::Parquet {
+        merged.iter_mut().for_each(|field| field.set_data_type(widen::settled(field.data_type())));
+    }
     Ok(merged)
 }
 

@@ -1,9 +1,10 @@
 //! The type of a column that several files, or several cells, give different types.
 
-use std::sync::Arc;
-
 use arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType, Field, Fields, TimeUnit};
 use sluice_fragment::{decimal, decimal_digits};
+
+/// Far more than a table has. It is reached when keys are data, as in an object that maps ids to values.
+pub const MAX_COLUMNS: usize = 4096;
 
 /// The type that holds every value of both, if there is one.
 pub fn without_loss(left: &DataType, right: &DataType) -> Option<DataType> {
@@ -33,16 +34,51 @@ pub fn without_loss(left: &DataType, right: &DataType) -> Option<DataType> {
     })
 }
 
+/// The type of an integer in a text file, until `settled`. It tells whether a double could hold it too.
+pub fn written_integer(value: i64) -> DataType {
+    DataType::Decimal128(if value.unsigned_abs() < 10_u64.pow(15) { 15 } else { 19 }, 0)
+}
+
 /// The same for values that are written as text, which can always be read as text again.
 pub fn as_written(left: &DataType, right: &DataType) -> Option<DataType> {
     if left.is_nested() && right.is_nested() {
         return nested(left, right, as_written);
     }
+    let fits_a_double = |data_type: &DataType| match *data_type {
+        DataType::Decimal128(precision, scale) => i16::from(precision) - i16::from(scale) <= 15 && scale <= 9,
+        _ => data_type.is_floating(),
+    };
     without_loss(left, right).or_else(|| match (left, right) {
         _ if left.is_nested() || right.is_nested() => None,
-        _ if left.is_numeric() && right.is_numeric() => Some(DataType::Float64),
+        _ if fits_a_double(left) && fits_a_double(right) => Some(DataType::Float64),
         _ => Some(DataType::Utf8),
     })
+}
+
+/// The type of a text file's column once every value has been seen. One with no value at all is text.
+pub fn settled(data_type: &DataType) -> DataType {
+    match data_type {
+        DataType::Decimal128(..=19, 0) => DataType::Int64,
+        DataType::Null => DataType::Utf8,
+        DataType::List(item) => DataType::new_list(settled(item.data_type()), true),
+        DataType::Struct(fields) => DataType::Struct(
+            fields.iter().map(|field| Field::new(field.name(), settled(field.data_type()), true)).collect(),
+        ),
+        other => other.clone(),
+    }
+}
+
+/// The fields of both, matched by name. The error names a field that cannot be had.
+pub fn fields(left: &Fields, right: &Fields, widen: Widen) -> Result<Fields, String> {
+    let merged = left.iter().map(|field| {
+        let other = right.find(field.name()).map_or(&DataType::Null, |(_, other)| other.data_type());
+        Ok(Field::new(field.name(), widen(field.data_type(), other).ok_or_else(|| field.name().clone())?, true))
+    });
+    let added = right.iter().filter(|field| left.find(field.name()).is_none());
+    let all: Fields =
+        merged.chain(added.map(|field| Ok(Field::clone(field).with_nullable(true)))).collect::<Result<_, String>>()?;
+    all.get(MAX_COLUMNS)
+        .map_or(Ok(all.clone()), |extra| Err(format!("{}, key number {},", extra.name(), MAX_COLUMNS + 1)))
 }
 
 pub type Widen = fn(&DataType, &DataType) -> Option<DataType>;
@@ -52,17 +88,7 @@ fn nested(left: &DataType, right: &DataType, widen: Widen) -> Option<DataType> {
         (DataType::List(left), DataType::List(right)) => {
             Some(DataType::new_list(widen(left.data_type(), right.data_type())?, true))
         }
-        (DataType::Struct(left), DataType::Struct(right)) => {
-            let merged = left.iter().map(|field| match right.find(field.name()) {
-                Some((_, other)) => {
-                    Some(Arc::new(Field::new(field.name(), widen(field.data_type(), other.data_type())?, true)))
-                }
-                None => Some(Arc::new(Field::clone(field).with_nullable(true))),
-            });
-            let added = right.iter().filter(|field| left.find(field.name()).is_none());
-            let added = added.map(|field| Some(Arc::new(Field::clone(field).with_nullable(true))));
-            merged.chain(added).collect::<Option<Fields>>().map(DataType::Struct)
-        }
+        (DataType::Struct(left), DataType::Struct(right)) => fields(left, right, widen).ok().map(DataType::Struct),
         _ => None,
     }
 }

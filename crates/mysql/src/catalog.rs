@@ -8,7 +8,7 @@ use mysql_async::{Conn, Error};
 use sluice_fragment::{Catalog, Column, Dialect, StoreKind, Table, decimal, instant, wall_clock};
 
 const COLUMNS: &str = "SELECT table_schema, table_name, column_name, column_type, is_nullable = 'YES', \
-                       character_set_name, character_maximum_length, ordinal_position FROM information_schema.columns";
+                       collation_name, character_maximum_length, ordinal_position FROM information_schema.columns";
 
 type ColumnRow = (String, String, String, String, bool, Option<String>, Option<u64>, u64);
 
@@ -72,11 +72,11 @@ fn columns(mut rows: Vec<ColumnRow>) -> Vec<ColumnRow> {
     rows
 }
 
-fn token((_, _, name, declared, nullable, charset, ..): &ColumnRow) -> String {
-    format!("{name} {declared} {nullable} {charset:?},")
+fn token((_, _, name, declared, nullable, collation_name, ..): &ColumnRow) -> String {
+    format!("{name} {declared} {nullable} {collation_name:?},")
 }
 
-fn column((_, _, name, declared, nullable, charset, max_length, _): ColumnRow) -> Column {
+fn column((_, _, name, declared, nullable, collation_name, max_length, _): ColumnRow) -> Column {
     let native = declared.split(['(', ' ']).next().unwrap_or_default();
     let sizes: Vec<u8> = declared.split(['(', ',', ')']).filter_map(|size| size.parse().ok()).collect();
     let integer = |signed, unsigned| Some(if declared.contains(" unsigned") { unsigned } else { signed });
@@ -103,7 +103,7 @@ fn column((_, _, name, declared, nullable, charset, max_length, _): ColumnRow) -
     Column {
         // The all-zero date is NULL to Sluice, and any date column may hold it.
         nullable: nullable || matches!(native, "date" | "datetime" | "timestamp"),
-        charset,
+        collation_name,
         max_length,
         unreadable: data_type.is_none().then(|| format!("its type {native} is not supported")),
         ..Column::new(name, data_type.unwrap_or(DataType::Binary), if is_rounded { "rounded float" } else { native })

@@ -83,6 +83,7 @@ fn declared_type(declared: &str) -> (DataType, &'static str) {
     let sizes: Vec<u8> = declared.split(['(', ',', ')']).filter_map(|size| size.trim().parse().ok()).collect();
     match (declared.split(['(', ' ']).next().unwrap_or_default(), sizes.as_slice()) {
         ("bool" | "boolean", _) => (DataType::Boolean, "boolean"),
+        ("bit" | "year", _) => (DataType::Int64, "integer"),
         ("date", _) => (DataType::Date32, "date"),
         ("time", _) => (DataType::Time64(TimeUnit::Microsecond), "time"),
         ("timestamptz", _) => (instant(), "timestamptz"),

@@ -32,7 +32,12 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub(crate) fn start(schema: &Schema, batches: Batches, mut recorder: Recorder) -> Self {
+    pub(crate) fn start(
+        schema: &Schema,
+        batches: Batches,
+        max_row_size: Option<usize>,
+        mut recorder: Recorder,
+    ) -> Self {
         let ledger = recorder.ledger.clone();
         ledger.planned();
         let metadata = HashMap::from([(RECEIPT_KEY.to_owned(), to_json(&ledger.early_receipt()))]);
@@ -44,8 +49,10 @@ impl Answer {
             let pump = async {
                 let mut batches = batches;
                 while let Some(batch) = batches.try_next().await? {
+                    let batch = edge::batch(&batch, &plain_schema)?;
+                    max_row_size.map_or(Ok(()), |limit| edge::check_row_sizes(&batch, limit))?;
                     recorder.rows += batch.num_rows() as u64;
-                    drop(sender.send(Ok(edge::batch(&batch, &plain_schema)?)).await);
+                    drop(sender.send(Ok(batch)).await);
                 }
                 Ok(())
             };

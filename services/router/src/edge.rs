@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, RecordBatchOptions};
-use arrow::compute::{CastOptions, cast_with_options};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, RecordBatchOptions, UInt64Array};
+use arrow::compute::{CastOptions, cast_with_options, take_record_batch};
 use arrow::datatypes::{DataType, Decimal128Type, Decimal256Type, Field, FieldRef, Schema, SchemaRef};
 use sluice_fragment::{is_binary, is_text};
 
@@ -50,6 +50,21 @@ pub fn payload_bytes(batch: &RecordBatch) -> usize {
         None => column.to_data().get_slice_memory_size().unwrap_or_default(),
     };
     batch.columns().iter().map(bytes).sum()
+}
+
+pub fn check_row_sizes(batch: &RecordBatch, limit: usize) -> Result<(), QueryError> {
+    match (payload_bytes(batch), batch.num_rows()) {
+        (bytes, _) if bytes <= limit => Ok(()),
+        (bytes, ..=1) => Err(QueryError::RowTooLarge { bytes, limit }),
+        _ => halves(batch)?.iter().try_for_each(|half| check_row_sizes(half, limit)),
+    }
+}
+
+/// Copies rather than slices, since a slice of a list would still count all of its items.
+pub fn halves(batch: &RecordBatch) -> Result<[RecordBatch; 2], QueryError> {
+    let (rows, middle) = (batch.num_rows() as u64, batch.num_rows() as u64 / 2);
+    let copy = |range| take_record_batch(batch, &UInt64Array::from_iter_values(range));
+    Ok([copy(0..middle)?, copy(middle..rows)?])
 }
 
 /// The SQL name of a plain type, without its sizes.

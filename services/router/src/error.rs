@@ -36,7 +36,7 @@ pub enum QueryError {
     #[error("out of memory: {message}. Filter earlier, or raise memory_limit")]
     Memory { message: String },
     #[error(
-        "a row of {bytes} bytes is larger than the {limit} that clients accept by default. Leave the large column out, \
+        "a row of {bytes} bytes is larger than the {limit} that may be sent. Leave the large column out, \
          or raise both the client's message size and the option sluice-max-row-size"
     )]
     RowTooLarge { bytes: usize, limit: usize },

@@ -12,6 +12,7 @@ pub mod flight;
 mod ledger;
 mod listing;
 mod options;
+mod parameters;
 mod query;
 mod stack;
 mod system;

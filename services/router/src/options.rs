@@ -7,16 +7,14 @@ use sluice_planner::Pushdown;
 
 use crate::QueryError;
 
-/// What ADBC accepts in one message unless it is told otherwise.
-const DEFAULT_MAX_ROW_SIZE: usize = 16 << 20;
-
 #[derive(Clone, Debug)]
 pub struct Options {
     class: Option<String>,
     deadline: Option<Duration>,
     max_cost: Option<f64>,
     pub(crate) pushdown: Pushdown,
-    pub(crate) max_row_size: usize,
+    /// Set by a door whose clients limit the size of a message.
+    pub(crate) max_row_size: Option<usize>,
 }
 
 /// A query's class, with its options applied.
@@ -29,7 +27,7 @@ pub(crate) struct Terms {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { class: None, deadline: None, max_cost: None, pushdown: Pushdown::On, max_row_size: DEFAULT_MAX_ROW_SIZE }
+        Self { class: None, deadline: None, max_cost: None, pushdown: Pushdown::On, max_row_size: None }
     }
 }
 
@@ -43,7 +41,7 @@ impl Options {
             "class" => Ok(value).map(|class| self.class = Some(class.to_owned())),
             "deadline" => parse_duration(value).map(|deadline| self.deadline = Some(deadline)),
             "max-cost" => parse_cost(value).map(|cost| self.max_cost = Some(cost)),
-            "max-row-size" => parse_bytes(value).map(|bytes| self.max_row_size = bytes),
+            "max-row-size" => parse_bytes(value).map(|bytes| self.max_row_size = Some(bytes)),
             "pushdown" => is_on(value).map(|on| self.pushdown = if on { Pushdown::On } else { Pushdown::Off }),
             // These give leave for an older or lesser answer. Every answer is fresh and whole, which satisfies them all.
             "max-staleness" | "fallback-staleness" => parse_duration(value).map(drop),

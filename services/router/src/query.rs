@@ -18,7 +18,7 @@ use crate::answer::Batches;
 use crate::bind::Binder;
 use crate::ledger::{Ledger, Recorder};
 use crate::stack::FragmentCall;
-use crate::{Answer, Options, QueryError, QueryRequest, Router, edge, explain};
+use crate::{Answer, Options, QueryError, QueryRequest, Router, edge, explain, parameters};
 
 /// What a statement takes and gives, as far as that is known before its parameters are.
 pub struct Prepared {
@@ -39,7 +39,9 @@ impl Router {
         let ledger = recorder.ledger.clone();
         let span = info_span!("query", id = ledger.id);
         match ledger.guard(self.start(&request, &ledger)).instrument(span.clone()).await {
-            Ok((schema, batches)) => Ok(span.in_scope(|| Answer::start(&schema, batches, recorder))),
+            Ok((schema, batches)) => {
+                Ok(span.in_scope(|| Answer::start(&schema, batches, request.options.max_row_size, recorder)))
+            }
             Err(error) => {
                 recorder.fail(&error);
                 Err(error)
@@ -92,7 +94,7 @@ impl Router {
         ledger: &Arc<Ledger>,
     ) -> Result<Plan, QueryError> {
         let mut binder = Binder::new(self, parsed, freshness, ledger).await?;
-        let logical = debug_span!("plan").in_scope(|| {
+        let logical = compute(parsed, || {
             let types: Vec<_> = request.parameters.iter().map(ScalarValue::data_type).map(Some).collect();
             let bound = self.engine.bind(parsed, &mut binder, &types)?;
             let optimized = self.engine.optimize(bound, &request.parameters, ledger.started_at)?;
@@ -132,29 +134,32 @@ impl Router {
 
     async fn describe(&self, parsed: &Parsed, freshness: Freshness, ledger: &Ledger) -> Result<Prepared, QueryError> {
         let mut binder = Binder::new(self, parsed, freshness, ledger).await?;
-        let mut types = vec![None; parsed.parameter_count];
-        if !types.is_empty()
-            && let Ok(inferred) =
-                self.engine.bind(parsed, &mut binder, &[]).and_then(|plan| Ok(plan.get_parameter_types()?))
-        {
-            types = (1..=types.len()).map(|number| inferred.get(&format!("${number}")).cloned().flatten()).collect();
-        }
-        // The values' own types decide when the query runs. Until then, any type that plans will do for the rest.
-        let mut attempt = |fallback: DataType| {
-            let types: Vec<_> = types.iter().map(|known| known.clone().or(Some(fallback.clone()))).collect();
-            let plan = self.engine.analyze(self.engine.bind(parsed, &mut binder, &types)?)?;
-            let fields = types.into_iter().flatten().enumerate();
-            let fields = fields.map(|(position, data_type)| Field::new(format!("${}", position + 1), data_type, true));
-            let result = if parsed.mode == Mode::Run { plan.schema().inner().clone() } else { explain::schema() };
-            Ok(Prepared {
-                result: edge::schema(&result),
-                parameters: edge::schema(&Schema::new(fields.collect::<Vec<_>>())),
-            })
-        };
-        let others = [DataType::Int64, sluice_fragment::wall_clock(), DataType::Null];
-        let others = others.into_iter().filter(|_| types.contains(&None));
-        attempt(DataType::Utf8).or_else(|error| others.map(attempt).find(Result::is_ok).unwrap_or(Err(error)))
+        compute(parsed, || {
+            let untyped =
+                (parsed.parameter_count > 0).then(|| self.engine.bind(parsed, &mut binder, &[]).ok()).flatten();
+            let implied = parameters::implied(untyped.as_ref(), parsed.parameter_count);
+            let mut attempt = |types: Vec<DataType>| {
+                let known: Vec<_> = types.iter().cloned().map(Some).collect();
+                let plan = self.engine.analyze(self.engine.bind(parsed, &mut binder, &known)?)?;
+                let result = if parsed.mode == Mode::Run { plan.schema().inner().clone() } else { explain::schema() };
+                let fields =
+                    (1..).zip(types).map(|(number, data_type)| Field::new(format!("${number}"), data_type, true));
+                let parameters = edge::schema(&Schema::new(fields.collect::<Vec<_>>()));
+                Ok(Prepared { result: edge::schema(&result), parameters })
+            };
+            let mut guesses = parameters::guesses(implied).map(&mut attempt);
+            let first =
+                guesses.next().unwrap_or_else(|| Err(QueryError::Internal { message: "no types to try".into() }));
+            first.or_else(|error| guesses.find(Result::is_ok).unwrap_or(Err(error)))
+        })
     }
+}
+
+/// Runs a step of planning. A large statement's takes long enough to hold up the other tasks on its thread.
+fn compute<T>(parsed: &Parsed, step: impl FnOnce() -> T) -> T {
+    const LIGHT_WEIGHT: usize = 100;
+    let _span = debug_span!("plan").entered();
+    if parsed.weight <= LIGHT_WEIGHT { step() } else { tokio::task::block_in_place(step) }
 }
 
 /// Tries with the last known catalog and, if that may be why it failed, once more with what the stores hold now.

@@ -13,6 +13,7 @@ use crate::client::Client;
 use crate::output::Format;
 use crate::serve;
 use crate::services::Services;
+use crate::signals::StopSignals;
 use crate::sql::run_statement;
 
 const CONFIG: &str = r#"
@@ -47,7 +48,7 @@ const TOUR: [(&str, &str); 5] = [
     ),
     (
         "Every answer has a receipt, which system.queries keeps.",
-        "SELECT status, rows, receipt\nFROM system.queries\nWHERE sql LIKE '%revenue%'",
+        "SELECT id, status, rows, planning_ms, execution_ms\nFROM system.queries\nWHERE sql LIKE '%revenue%'",
     ),
 ];
 
@@ -55,7 +56,7 @@ pub async fn run(arguments: Demo) -> anyhow::Result<ExitCode> {
     let folder = tempfile::Builder::new().prefix("sluice-demo-").tempdir()?;
     stores::build(folder.path())?;
     let config_file = folder.path().join("sluice.toml");
-    std::fs::write(&config_file, CONFIG)?;
+    std::fs::write(&config_file, format!("[listen]\nflight = \"127.0.0.1:{}\"\n{CONFIG}", arguments.port))?;
     let config = Config::load(&config_file)?;
     let services = Services::start(&config).await?;
 
@@ -69,7 +70,7 @@ pub async fn run(arguments: Demo) -> anyhow::Result<ExitCode> {
         writeln!(stdout(), "Next: `sluice demo --serve` keeps these stores up, and `sluice init` starts on your own.")?;
         return Ok(ExitCode::SUCCESS);
     }
-    let listener = serve::listen(&config).await?;
+    let (stop, listener) = (StopSignals::listen()?, serve::listen(&config).await?);
     writeln!(stdout(), "Serving until Ctrl-C. Try: sluice sql --endpoint grpc://{}", listener.local_addr()?)?;
-    serve::until_signal(&services, listener).await
+    serve::until(stop, &services, listener).await
 }

@@ -8,8 +8,9 @@ use std::io::{BufWriter, Stdout, Write, stdout};
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::bail;
 use arrow::array::{ArrayRef, RecordBatch, StringArray};
-use arrow::datatypes::{Field, Schema, SchemaRef};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use clap::ValueEnum;
 use datafusion::parquet::arrow::ArrowWriter;
@@ -33,13 +34,23 @@ pub struct Summary {
     pub elapsed: Duration,
 }
 
-pub trait Writer {
+pub trait Writer: Send {
     fn write(&mut self, batch: &RecordBatch) -> anyhow::Result<()>;
     fn finish(self: Box<Self>, summary: &Summary) -> anyhow::Result<()>;
 }
 
 impl Format {
     pub fn writer(self, schema: &SchemaRef) -> anyhow::Result<Box<dyn Writer>> {
+        let is_unwritable = |data_type: &DataType| match (self, data_type) {
+            (Self::Parquet, DataType::Interval(_)) => true,
+            (Self::Json, DataType::Map(entries, _)) => {
+                matches!(entries.data_type(), DataType::Struct(parts) if *parts[0].data_type() != DataType::Utf8)
+            }
+            _ => false,
+        };
+        if let Some(field) = schema.fields().iter().find(|field| is_unwritable(field.data_type())) {
+            bail!("this format cannot hold column {}; cast it to VARCHAR", field.name());
+        }
         Ok(match self {
             Self::Table => Box::new(table::TableWriter::new(schema.clone())),
             Self::Csv => Box::new(CsvWriter { schema: schema.clone(), has_header: false }),

@@ -12,6 +12,10 @@ use super::{Summary, Writer, printable};
 /// Column widths depend on every row, so a long result is printed as several tables rather than held in memory.
 const PAGE_ROWS: usize = 1000;
 
+/// A column that is wrapped to fewer characters than this cannot be read.
+const READABLE_WIDTH: usize = 10;
+const BORDER_WIDTH: usize = 3;
+
 pub struct TableWriter {
     schema: SchemaRef,
     page: Vec<Vec<String>>,
@@ -25,9 +29,18 @@ impl TableWriter {
     fn print_page(&mut self) -> std::io::Result<()> {
         let mut table = Table::new();
         table.load_style(presets::UTF8_FULL_CONDENSED).set_content_arrangement(ContentArrangement::Dynamic);
-        table
-            .set_header(self.schema.fields().iter().map(|field| printable(field.name())))
-            .add_rows(self.page.drain(..));
+        let names = self.schema.fields().iter().map(|field| printable(field.name()));
+        let longest = |column: usize| self.page.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let least_width: usize =
+            (0..names.len()).map(|column| longest(column).clamp(1, READABLE_WIDTH) + BORDER_WIDTH).sum();
+        if table.width().is_some_and(|width| usize::from(width) <= least_width) && !self.page.is_empty() {
+            // Too many columns for the terminal: each row becomes a table of its own, with a line for each column.
+            return self.page.drain(..).try_for_each(|row| {
+                let cells = names.clone().zip(row).map(|(name, value)| [name, value]);
+                writeln!(stdout(), "{}", table.clone().add_rows(cells))
+            });
+        }
+        table.set_header(names).add_rows(self.page.drain(..));
         for (column, _) in
             table.column_iter_mut().zip(self.schema.fields()).filter(|(_, field)| field.data_type().is_numeric())
         {

@@ -17,10 +17,11 @@ const PARTIAL: [&str; 15] = [
     "sqrt",
 ];
 
-/// What takes the place of `function`, if it can leave the finite numbers.
+/// What takes the place of `function`, if it can leave the finite numbers. The stand-in is never simplified, which
+/// `regexp_like` needs too.
 pub fn in_range(function: &Arc<ScalarUDF>) -> Option<Arc<ScalarUDF>> {
-    let is_partial = PARTIAL.contains(&function.name()) && !function.inner().is::<InRange>();
-    is_partial.then(|| InRange::around(Some(function.clone())))
+    let is_listed = PARTIAL.contains(&function.name()) || function.name() == "regexp_like";
+    (is_listed && !function.inner().is::<InRange>()).then(|| InRange::around(Some(function.clone())))
 }
 
 /// A double as a real.

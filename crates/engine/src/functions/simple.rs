@@ -4,47 +4,97 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray};
 use arrow::compute::try_binary;
-use arrow::datatypes::{DataType, Int64Type, IntervalMonthDayNano, IntervalMonthDayNanoType, IntervalUnit};
+use arrow::datatypes::{
+    ArrowNativeTypeOp, DataType, Decimal128Type, DurationMicrosecondType, Int64Type, IntervalMonthDayNano,
+    IntervalMonthDayNanoType, IntervalUnit, TimeUnit, TimestampMicrosecondType, TimestampNanosecondType,
+};
 use arrow::error::ArrowError;
-use datafusion::common::{Result, exec_err};
-use datafusion::logical_expr::{ColumnarValue, Expr, Volatility, create_udf};
+use datafusion::common::{Result, exec_datafusion_err, exec_err};
+use datafusion::logical_expr::{ColumnarValue, Expr, Volatility, cast, create_udf};
+use sluice_fragment::{UTC, instant};
+
+pub const WHOLE_QUOTIENT: &str = "whole_quotient";
+
+const INTERVAL: DataType = DataType::Interval(IntervalUnit::MonthDayNano);
 
 /// `interval * count`.
 pub fn repeated(interval: Expr, count: Expr) -> Expr {
     fn multiply(interval: IntervalMonthDayNano, count: i64) -> Option<IntervalMonthDayNano> {
         let part = |part: i32| i64::from(part).checked_mul(count)?.try_into().ok();
-        Some(IntervalMonthDayNano::new(
-            part(interval.months)?,
-            part(interval.days)?,
-            interval.nanoseconds.checked_mul(count)?,
-        ))
+        let nanoseconds = interval.nanoseconds.checked_mul(count)?;
+        Some(IntervalMonthDayNano::new(part(interval.months)?, part(interval.days)?, nanoseconds))
     }
-    let interval_type = DataType::Interval(IntervalUnit::MonthDayNano);
-    call("repeat_interval", [interval, count], interval_type, |intervals, counts| {
+    call("repeat_interval", [(interval, INTERVAL), (count, DataType::Int64)], INTERVAL, |args| {
         let overflow = || ArrowError::ArithmeticOverflow("an interval would overflow".into());
         let (intervals, counts) =
-            (intervals.as_primitive::<IntervalMonthDayNanoType>(), counts.as_primitive::<Int64Type>());
+            (args[0].as_primitive::<IntervalMonthDayNanoType>(), args[1].as_primitive::<Int64Type>());
         let product = |interval, count| multiply(interval, count).ok_or_else(overflow);
         Ok(Arc::new(try_binary::<_, _, _, IntervalMonthDayNanoType>(intervals, counts, product)?))
     })
 }
 
-/// The `value` of a scalar subquery that has `count` rows.
-pub fn single(value: Expr, data_type: DataType, count: Expr) -> Expr {
-    call("single_row", [value, count], data_type, |values, counts| {
-        if counts.as_primitive::<Int64Type>().iter().flatten().any(|count| count > 1) {
-            return exec_err!("a scalar subquery gave more than one row");
-        }
-        Ok(values.clone())
+/// An interval as a length of time, with a day of 24 hours.
+pub fn as_duration(interval: Expr) -> Expr {
+    call("as_duration", [(interval, INTERVAL)], DataType::Duration(TimeUnit::Microsecond), |args| {
+        let length = |interval: IntervalMonthDayNano| {
+            let days = i64::from(interval.days).checked_mul(86_400_000_000).filter(|_| interval.months == 0);
+            let length = days.and_then(|days| days.checked_add(interval.nanoseconds / 1000));
+            length.ok_or_else(|| {
+                exec_datafusion_err!("months and years have no fixed length; compare a duration with days")
+            })
+        };
+        Ok(Arc::new(
+            args[0].as_primitive::<IntervalMonthDayNanoType>().try_unary::<_, DurationMicrosecondType, _>(length)?,
+        ))
     })
 }
 
-/// A function of a value and a count, which gives a value of the same type.
-fn call(name: &str, args: [Expr; 2], data_type: DataType, run: fn(&ArrayRef, &ArrayRef) -> Result<ArrayRef>) -> Expr {
-    let invoke = move |args: &[ColumnarValue]| {
-        let arrays = ColumnarValue::values_to_arrays(args)?;
-        run(&arrays[0], &arrays[1]).map(ColumnarValue::Array)
-    };
-    create_udf(name, vec![data_type.clone(), DataType::Int64], data_type, Volatility::Immutable, Arc::new(invoke))
-        .call(args.into())
+/// An instant in nanoseconds, or the nearest that they can hold.
+pub fn clamped_nanoseconds(moment: Expr) -> Expr {
+    call(
+        "clamp_to_nanoseconds",
+        [(moment, instant())],
+        DataType::Timestamp(TimeUnit::Nanosecond, Some(UTC.into())),
+        |args| {
+            let micros = args[0].as_primitive::<TimestampMicrosecondType>();
+            Ok(Arc::new(
+                micros.unary::<_, TimestampNanosecondType>(|micros| micros.saturating_mul(1000)).with_timezone(UTC),
+            ))
+        },
+    )
+}
+
+/// Integer division for operands that only a decimal can hold together.
+pub fn whole_quotient(dividend: Expr, divisor: Expr) -> Expr {
+    const WHOLE: DataType = DataType::Decimal128(38, 0);
+    call(WHOLE_QUOTIENT, [(dividend, WHOLE), (divisor, WHOLE)], WHOLE, |args| {
+        let (dividends, divisors) =
+            (args[0].as_primitive::<Decimal128Type>(), args[1].as_primitive::<Decimal128Type>());
+        Ok(Arc::new(
+            try_binary::<_, _, _, Decimal128Type>(dividends, divisors, i128::div_checked)?.with_data_type(WHOLE),
+        ))
+    })
+}
+
+/// The `value` of a scalar subquery that has `count` rows.
+pub fn single(value: Expr, data_type: DataType, count: Expr) -> Expr {
+    call("single_row", [(value, data_type.clone()), (count, DataType::Int64)], data_type, |args| {
+        if args[1].as_primitive::<Int64Type>().iter().flatten().any(|count| count > 1) {
+            return exec_err!("a scalar subquery gave more than one row");
+        }
+        Ok(args[0].clone())
+    })
+}
+
+/// Calls `run` on the arguments, each cast to the type beside it.
+fn call<const N: usize>(
+    name: &str,
+    args: [(Expr, DataType); N],
+    result: DataType,
+    run: fn(&[ArrayRef]) -> Result<ArrayRef>,
+) -> Expr {
+    let invoke = move |args: &[ColumnarValue]| run(&ColumnarValue::values_to_arrays(args)?).map(ColumnarValue::Array);
+    let types = args.iter().map(|(_, data_type)| data_type.clone()).collect();
+    let args = args.into_iter().map(|(arg, data_type)| cast(arg, data_type)).collect();
+    create_udf(name, types, result, Volatility::Immutable, Arc::new(invoke)).call(args)
 }

@@ -4,15 +4,23 @@
 //! |---|---|---|
 //! | a float and a decimal | a decimal, which cannot hold NaN, 1e300 or 1e-20 | a double |
 //! | a timestamp and a text or date | nanoseconds, which end in 2262 | microseconds |
-//! | a microsecond timestamp and a nanosecond constant | nanoseconds | microseconds |
+//! | a zoned timestamp and one without | the first one's zone | UTC |
+//! | decimals with more than 38 digits between them | 38 digits | 76 |
+//! | a duration and an interval | an interval, in which 48 hours are less than a day | a duration |
 
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, TimeUnit};
 use datafusion::common::{DFSchema, Result};
+use datafusion::logical_expr::binary::BinaryTypeCoercer;
 use datafusion::logical_expr::expr::{InSubquery, SetComparison};
-use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, LogicalPlan, Operator, Projection, Subquery, cast};
-use sluice_fragment::is_text;
+use datafusion::logical_expr::{
+    BinaryExpr, Expr, ExprSchemable, LogicalPlan, Operator, Projection, Subquery, cast, lit,
+};
+use sluice_fragment::{decimal_digits, instant, is_text, wall_clock};
+
+use super::moments;
+use crate::functions::{WHOLE_QUOTIENT, whole_quotient};
 
 /// Functions whose arguments are brought to one type.
 const CHOOSERS: [&str; 6] = ["coalesce", "nvl", "nullif", "greatest", "least", "make_array"];
@@ -23,17 +31,37 @@ pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
         Expr::BinaryExpr(BinaryExpr { left, op, right }) if op.is_numerical_operators() => {
             widen_decimal(left, right, schema)?;
             widen_decimal(right, left, schema)?;
-            if *op == Operator::Minus {
+            let (left_type, right_type) = (left.get_type(schema)?, right.get_type(schema)?);
+            if *op == Operator::Minus
+                && [&left_type, &right_type]
+                    .iter()
+                    .all(|side| !side.is_numeric() && !matches!(side, DataType::Interval(_)))
+            {
                 unify(vec![left, right], schema)?;
+            }
+            let is_decimal = !BinaryTypeCoercer::new(&left_type, op, &right_type).get_result_type()?.is_integer();
+            if *op == Operator::Divide && is_decimal && is_whole(left, schema) && is_whole(right, schema) {
+                return Ok(whole_quotient(std::mem::take(left), std::mem::take(right)));
             }
         }
         Expr::BinaryExpr(BinaryExpr { left, op, right })
             if *op != Operator::StringConcat && !op.is_logic_operator() =>
         {
-            unify(vec![left, right], schema)?;
+            unify_compared(vec![left, right], schema)?;
         }
-        Expr::Between(between) => unify(vec![&mut between.expr, &mut between.low, &mut between.high], schema)?,
-        Expr::InList(list) => unify(list.list.iter_mut().chain([list.expr.as_mut()]).collect(), schema)?,
+        Expr::Between(between) => unify_compared(vec![&mut between.expr, &mut between.low, &mut between.high], schema)?,
+        Expr::InList(list) => unify_compared(list.list.iter_mut().chain([list.expr.as_mut()]).collect(), schema)?,
+        Expr::Negative(operand) if operand.get_type(schema)?.is_unsigned_integer() => {
+            return Ok(lit(0_i64) - std::mem::take(operand.as_mut()));
+        }
+        // DataFusion would pass an integer through a double.
+        Expr::ScalarFunction(call)
+            if matches!(call.name(), "ceil" | "floor" | "trunc")
+                && call.args.len() == 1
+                && call.args[0].get_type(schema)?.is_integer() =>
+        {
+            return Ok(call.args.swap_remove(0));
+        }
         Expr::Case(case) => {
             let (mut whens, mut thens): (Vec<_>, Vec<_>) =
                 case.when_then_expr.iter_mut().map(|(when, then)| (when.as_mut(), then.as_mut())).unzip();
@@ -72,7 +100,7 @@ pub fn in_plan(mut plan: LogicalPlan, schema: &DFSchema) -> Result<LogicalPlan> 
             for column in 0..union.schema.fields().len() {
                 let types: Vec<_> =
                     union.inputs.iter().map(|input| input.schema().field(column).data_type().clone()).collect();
-                if let Some(common) = common_type(&types, &types) {
+                if let Some(common) = common_type(&types) {
                     union.inputs.iter_mut().try_for_each(|input| cast_column(input, column, &common))?;
                 }
             }
@@ -88,45 +116,70 @@ pub fn in_plan(mut plan: LogicalPlan, schema: &DFSchema) -> Result<LogicalPlan> 
     Ok(plan)
 }
 
-/// `varying` are the types of those operands that are not constants.
-fn common_type(types: &[DataType], varying: &[DataType]) -> Option<DataType> {
-    let is_nanoseconds = |data_type: &DataType| matches!(data_type, DataType::Timestamp(TimeUnit::Nanosecond, _));
-    if types.iter().any(DataType::is_floating) && types.iter().any(DataType::is_decimal) {
-        return Some(DataType::Float64);
+fn common_type(types: &[DataType]) -> Option<DataType> {
+    let any = |test: fn(&DataType) -> bool| types.iter().any(test);
+    let all = |test: fn(&DataType) -> bool| types.iter().all(|data_type| data_type.is_null() || test(data_type));
+    if types.iter().all(|data_type| *data_type == types[0]) {
+        return None;
     }
-    let zones = || {
-        types
-            .iter()
-            .filter_map(|data_type| if let DataType::Timestamp(_, zone) = data_type { Some(zone) } else { None })
-    };
+    if any(DataType::is_decimal) {
+        return if any(DataType::is_floating) { Some(DataType::Float64) } else { wide_decimal(types) };
+    }
+    // MySQL's BOOLEAN is an integer.
+    if any(|data_type| *data_type == DataType::Boolean) && any(DataType::is_integer) {
+        return Some(DataType::Int64);
+    }
     let is_moment = |data_type: &DataType| {
-        matches!(data_type, DataType::Timestamp(..) | DataType::Date32 | DataType::Null) || is_text(data_type)
+        matches!(data_type, DataType::Timestamp(unit, _) if *unit < TimeUnit::Nanosecond)
+            || *data_type == DataType::Date32
+            || is_text(data_type)
     };
-    let is_mixed = types.iter().any(|data_type| *data_type != types[0]);
-    (zones().next().is_some() && is_mixed && types.iter().all(is_moment) && !varying.iter().any(is_nanoseconds))
-        .then(|| DataType::Timestamp(TimeUnit::Microsecond, zones().flatten().next().cloned()))
+    let is_zoned = any(|data_type| matches!(data_type, DataType::Timestamp(_, Some(_))));
+    (any(|data_type| matches!(data_type, DataType::Timestamp(..))) && all(is_moment))
+        .then(|| if is_zoned { instant() } else { wall_clock() })
 }
 
-fn unify(operands: Vec<&mut Expr>, schema: &DFSchema) -> Result<()> {
+fn wide_decimal(types: &[DataType]) -> Option<DataType> {
+    let digits =
+        types.iter().filter(|data_type| !data_type.is_null()).map(decimal_digits).collect::<Option<Vec<_>>>()?;
+    let scale = digits.iter().map(|(_, scale)| *scale).max()?;
+    let whole = digits.iter().map(|(precision, scale)| i16::from(*precision) - i16::from(*scale)).max()?;
+    let precision = u8::try_from(whole + i16::from(scale)).ok().filter(|precision| (39..=76).contains(precision))?;
+    Some(DataType::Decimal256(precision, scale))
+}
+
+fn unify(mut operands: Vec<&mut Expr>, schema: &DFSchema) -> Result<()> {
+    moments::align(&mut operands, schema)?;
     let types = operands.iter().map(|operand| operand.get_type(schema)).collect::<Result<Vec<_>>>()?;
-    if common_type(&types, &[]).is_none() {
-        return Ok(());
-    }
-    let is_varying = |operand: &Expr| operand.any_column_refs() || operand.contains_outer();
-    let varying = operands.iter().zip(&types).filter(|(operand, _)| is_varying(operand));
-    let Some(common) = common_type(&types, &varying.map(|(_, data_type)| data_type.clone()).collect::<Vec<_>>()) else {
-        return Ok(());
-    };
+    let Some(common) = common_type(&types) else { return Ok(()) };
     for (operand, _) in operands.into_iter().zip(types).filter(|(_, data_type)| *data_type != common) {
         *operand = cast(std::mem::take(operand), common.clone());
     }
     Ok(())
 }
 
+/// `unify` for operands that are only compared.
+fn unify_compared(mut operands: Vec<&mut Expr>, schema: &DFSchema) -> Result<()> {
+    moments::align(&mut operands, schema)?;
+    moments::clamp_to_nanoseconds(&mut operands, schema)?;
+    unify(operands, schema)
+}
+
+/// Whether `expr` is an integer, even if mixing signed with unsigned ones has made it a decimal.
+fn is_whole(expr: &Expr, schema: &DFSchema) -> bool {
+    match expr {
+        _ if expr.get_type(schema).is_ok_and(|data_type| data_type.is_integer()) => true,
+        Expr::Cast(cast) => *cast.field.data_type() == DataType::Decimal128(20, 0) && is_whole(&cast.expr, schema),
+        Expr::ScalarFunction(call) => call.name() == WHOLE_QUOTIENT,
+        Expr::BinaryExpr(BinaryExpr { left, right, .. }) => is_whole(left, schema) && is_whole(right, schema),
+        _ => false,
+    }
+}
+
 fn with_subquery(expr: &mut Expr, subquery: &mut Subquery, schema: &DFSchema) -> Result<()> {
     let Some(field) = subquery.subquery.schema().fields().first() else { return Ok(()) };
     let types = [expr.get_type(schema)?, field.data_type().clone()];
-    if let Some(common) = common_type(&types, &types) {
+    if let Some(common) = common_type(&types) {
         *expr = std::mem::take(expr).cast_to(&common, schema)?;
         cast_column(&mut subquery.subquery, 0, &common)?;
     }

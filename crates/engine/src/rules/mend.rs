@@ -5,8 +5,10 @@ use std::sync::Arc;
 use arrow::datatypes::DataType;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{Column, DFSchema, Result, ScalarValue, plan_err};
+use datafusion::functions::regex::regexp_like;
 use datafusion::logical_expr::{
-    AggregateUDF, BinaryExpr, Case, Cast, Expr, ExprSchemable, Like, Operator, TryCast, WindowFunctionDefinition, lit,
+    AggregateUDF, BinaryExpr, Case, Cast, Expr, ExprSchemable, Like, Operator, TryCast, WindowFunctionDefinition, cast,
+    lit,
 };
 use sluice_fragment::decimal_digits;
 
@@ -32,17 +34,23 @@ pub fn mend(expr: Expr, schema: &DFSchema) -> Result<Expr> {
         Expr::Negative(operand) if operand.get_type(schema)?.is_floating() => {
             checked(lit(ScalarValue::from(-0.0).cast_to(&operand.get_type(schema)?)?), Operator::Minus, *operand)
         }
-        // The simplifier answers these without looking at the operand, which may be NULL.
+        // The simplifier takes `x ^ x` for zero, even when `x` is NULL.
         Expr::BinaryExpr(BinaryExpr { left, op: op @ Operator::BitwiseXor, right }) => {
             Expr::BinaryExpr(BinaryExpr { left: Box::new(opaque(*left)), op, right })
         }
+        // It also turns a regular expression into a LIKE pattern without escaping it.
         Expr::BinaryExpr(BinaryExpr {
             left,
             op: op @ (Operator::RegexMatch | Operator::RegexNotMatch | Operator::RegexIMatch | Operator::RegexNotIMatch),
             right,
-        }) if constant_text(&right) == Some(".*") => {
-            let anything = ScalarValue::from("(.*)").cast_to(&right.get_type(schema)?)?;
-            Expr::BinaryExpr(BinaryExpr { left, op, right: Box::new(lit(anything)) })
+        }) => {
+            let ignores_case = matches!(op, Operator::RegexIMatch | Operator::RegexNotIMatch);
+            let flags = lit(ScalarValue::from("i").cast_to(&right.get_type(schema)?)?);
+            let matches = mend(
+                regexp_like().call([*left, *right].into_iter().chain(ignores_case.then_some(flags)).collect()),
+                schema,
+            )?;
+            if matches!(op, Operator::RegexMatch | Operator::RegexIMatch) { matches } else { !matches }
         }
         // It is NULL when it has no row, whatever its column.
         Expr::ScalarSubquery(_) if !expr.nullable(schema)? => opaque(expr),
@@ -65,6 +73,9 @@ pub fn mend(expr: Expr, schema: &DFSchema) -> Result<Expr> {
                 // Arrow divides by a power of ten, which can miss the nearest float.
                 Expr::Literal(number, _) if from.is_decimal() && to.is_floating() => {
                     lit(number.cast_to(&DataType::Utf8)?.cast_to(to)?)
+                }
+                _ if from.is_decimal() && to.is_floating() && decimal_digits(&from) > Some((15, i8::MAX)) => {
+                    cast(cast(operand.as_ref().clone(), DataType::Utf8), to.clone())
                 }
                 // The simplifier would turn `CAST(price AS INT) = 6` into `price = 6.00`.
                 _ if is_exact(&from) && is_exact(to) && !is_widening(&from, to) => opaque(expr),

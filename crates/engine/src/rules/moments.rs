@@ -1,13 +1,14 @@
 //! Keeps dates and timestamps out of nanoseconds, which end in 2262, and keeps the time of day in date arithmetic.
 
-use arrow::datatypes::{DataType, TimeUnit};
-use datafusion::common::{DFSchema, Result, ScalarValue};
+use arrow::compute::kernels::cast_utils::Parser;
+use arrow::datatypes::{DataType, Time64MicrosecondType, TimeUnit};
+use datafusion::common::{DFSchema, Result, ScalarValue, plan_err};
 use datafusion::config::ConfigOptions;
 use datafusion::functions::datetime::to_timestamp_micros;
-use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, Operator, cast};
+use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, Operator, cast, lit};
 use sluice_fragment::{UTC, instant, is_text, wall_clock};
 
-use crate::functions::repeated;
+use crate::functions::{as_duration, clamped_nanoseconds, repeated};
 
 /// `expr` has not been coerced yet, but its operands have.
 pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
@@ -45,7 +46,7 @@ pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
                 let sides = [left.as_mut(), right.as_mut()];
                 match span_type {
                     DataType::Interval(_) if *op == Operator::Multiply && other_type.is_integer() => {
-                        return Ok(repeated(sides[span].clone(), cast(sides[other].clone(), DataType::Int64)));
+                        return Ok(repeated(sides[span].clone(), sides[other].clone()));
                     }
                     // Adding to a date would drop the hours.
                     DataType::Interval(_) | DataType::Duration(_) if !is_whole_days(sides[span]) => {
@@ -66,4 +67,59 @@ fn is_whole_days(span: &Expr) -> bool {
         Expr::Negative(span) => is_whole_days(span),
         _ => false,
     }
+}
+
+/// Respells operands that meet one of a related type, where that loses nothing.
+pub fn align(operands: &mut [&mut Expr], schema: &DFSchema) -> Result<()> {
+    let types = operands.iter().map(|operand| operand.get_type(schema)).collect::<Result<Vec<_>>>()?;
+    let meets_a_duration = types.iter().any(|data_type| matches!(data_type, DataType::Duration(_)));
+    let meets_microseconds =
+        types.iter().any(|data_type| matches!(data_type, DataType::Timestamp(TimeUnit::Microsecond, _)));
+    for (operand, data_type) in operands.iter_mut().zip(types) {
+        **operand = match (std::mem::take(*operand), data_type) {
+            (interval, DataType::Interval(_)) if meets_a_duration => as_duration(interval),
+            // MySQL's TIME is a duration, and is compared with times and texts.
+            (time, DataType::Time64(TimeUnit::Microsecond)) if meets_a_duration => {
+                cast(cast(time, DataType::Int64), DataType::Duration(TimeUnit::Microsecond))
+            }
+            (Expr::Literal(ScalarValue::Utf8(Some(text)), _), _) if meets_a_duration => match clock_length(&text) {
+                Some(micros) => lit(ScalarValue::DurationMicrosecond(Some(micros))),
+                None => return plan_err!("'{text}' is not a duration; write it as hours:minutes:seconds"),
+            },
+            (Expr::Literal(ScalarValue::TimestampNanosecond(Some(nanos), zone), _), _)
+                if meets_microseconds && nanos % 1000 == 0 =>
+            {
+                lit(ScalarValue::TimestampMicrosecond(Some(nanos / 1000), zone))
+            }
+            (other, _) => other,
+        };
+    }
+    Ok(())
+}
+
+/// Beside a column of nanoseconds, a moment outside their range compares as the nearest one inside it.
+pub fn clamp_to_nanoseconds(operands: &mut [&mut Expr], schema: &DFSchema) -> Result<()> {
+    let types = operands.iter().map(|operand| operand.get_type(schema)).collect::<Result<Vec<_>>>()?;
+    if types.iter().any(|data_type| matches!(data_type, DataType::Timestamp(TimeUnit::Nanosecond, _))) {
+        for (operand, data_type) in operands.iter_mut().zip(types) {
+            let is_coarse = matches!(data_type, DataType::Date32 | DataType::Timestamp(TimeUnit::Microsecond, _));
+            let is_far_text = operand
+                .as_literal()
+                .and_then(ScalarValue::try_as_str)
+                .flatten()
+                .is_some_and(|text| !("1678".."2262").contains(&text));
+            if is_coarse || is_far_text {
+                **operand = clamped_nanoseconds(cast(std::mem::take(*operand), instant()));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The microseconds in `[-]hours:minutes[:seconds]`, where the hours may pass 24.
+fn clock_length(text: &str) -> Option<i64> {
+    let (hours, rest) = text.trim_start_matches('-').split_once(':')?;
+    let length =
+        i64::from(hours.parse::<u16>().ok()?) * 3_600_000_000 + Time64MicrosecondType::parse(&format!("00:{rest}"))?;
+    Some(if text.starts_with('-') { -length } else { length })
 }

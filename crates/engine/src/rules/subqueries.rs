@@ -1,4 +1,4 @@
-//! Respells `IN (subquery)` and `EXISTS` where DataFusion would get them wrong or refuse them.
+//! Respells `IN`, `ANY`, `ALL` and `EXISTS` where DataFusion would get them wrong or refuse them.
 //!
 //! DataFusion turns them into joins, which know only true and false. That is right for `IN` while unknown may count as
 //! false, and it has a special join for a plain `column NOT IN (uncorrelated)`. Elsewhere the third value is spelled out:
@@ -17,12 +17,13 @@ use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
 use datafusion::common::{DFSchema, ExprSchema, Result, ScalarValue, plan_err};
 use datafusion::config::ConfigOptions;
 use datafusion::functions_aggregate::count::count_all;
-use datafusion::logical_expr::expr::{Exists, InSubquery};
+use datafusion::functions_aggregate::expr_fn::{max, min};
+use datafusion::logical_expr::expr::{Exists, InSubquery, SetComparison, SetQuantifier};
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::utils::merge_schema;
 use datafusion::logical_expr::{
-    BinaryExpr, Expr, ExprSchemable, LogicalPlan, LogicalPlanBuilder, Operator, col, exists, in_subquery, lit,
-    scalar_subquery, when,
+    BinaryExpr, Expr, ExprSchemable, LogicalPlan, LogicalPlanBuilder, Operator, binary_expr, col, exists, in_subquery,
+    lit, scalar_subquery, when,
 };
 use datafusion::optimizer::AnalyzerRule;
 
@@ -42,7 +43,9 @@ impl AnalyzerRule for ThreeValuedSubqueries {
 }
 
 fn respell_node(plan: LogicalPlan) -> Result<Transformed<LogicalPlan>> {
-    let is_test = |expr: &Expr| Ok(matches!(expr, Expr::InSubquery(_) | Expr::Exists(_) | Expr::ScalarSubquery(_)));
+    let is_test = |expr: &Expr| {
+        Ok(matches!(expr, Expr::InSubquery(_) | Expr::Exists(_) | Expr::ScalarSubquery(_) | Expr::SetComparison(_)))
+    };
     if !plan.expressions().iter().any(|expr| expr.exists(is_test).unwrap_or(false)) {
         return Ok(Transformed::no(plan));
     }
@@ -73,7 +76,9 @@ impl Speller<'_> {
                 expr.map_children(|side| self.condition(side, is_conjunct).map(Transformed::yes)).data()
             }
             Expr::InSubquery(ref test) if test.negated && has_its_own_join(test) => Ok(expr),
-            Expr::InSubquery(test) if !test.negated => self.membership(test, false),
+            Expr::InSubquery(test) if !test.negated => {
+                self.any(*test.expr, Operator::Eq, test.subquery.subquery, false)
+            }
             other => self.value(other),
         }
     }
@@ -81,7 +86,16 @@ impl Speller<'_> {
     fn value(&self, expr: Expr) -> Result<Expr> {
         let negated_if = |negated: bool, test: Expr| Transformed::yes(if negated { !test } else { test });
         expr.transform_up(|expr| match expr {
-            Expr::InSubquery(test) => Ok(negated_if(test.negated, self.membership(test, true)?)),
+            Expr::InSubquery(test) => {
+                Ok(negated_if(test.negated, self.any(*test.expr, Operator::Eq, test.subquery.subquery, true)?))
+            }
+            Expr::SetComparison(SetComparison { expr, subquery, op, quantifier }) => {
+                let is_all = quantifier == SetQuantifier::All;
+                let Some(op) = (if is_all { op.negate() } else { Some(op) }) else {
+                    return plan_err!("{op} cannot go with ALL");
+                };
+                Ok(negated_if(is_all, self.any(*expr, op, subquery.subquery, true)?))
+            }
             Expr::Exists(Exists { subquery, negated }) => Ok(negated_if(negated, self.existence(subquery.subquery)?)),
             Expr::ScalarSubquery(scalar) => aggregated(scalar).map(Transformed::yes),
             other => Ok(Transformed::no(other)),
@@ -97,16 +111,15 @@ impl Speller<'_> {
         self.any_row(rows.into())
     }
 
-    /// `test` without its negation. Unless it `may_be_unknown`, that may count as false.
-    fn membership(&self, test: InSubquery, may_be_unknown: bool) -> Result<Expr> {
+    /// `subject op ANY (rows)`. Unless it `may_be_unknown`, that may count as false.
+    fn any(&self, subject: Expr, op: Operator, rows: Arc<LogicalPlan>, may_be_unknown: bool) -> Result<Expr> {
         const VALUE: &str = "__value";
-        let (subject, rows) = (*test.expr, test.subquery.subquery);
         if let Some(SingleRow { value, is_kept }) = SingleRow::of(&rows)? {
-            return Ok(is_kept.into_iter().fold(subject.eq(value), Expr::and));
+            return Ok(is_kept.into_iter().fold(binary_expr(subject, op, value), Expr::and));
         }
         check_liftable(&rows, true)?;
-        let Some((qualifier, field)) = rows.schema().iter().next() else {
-            return plan_err!("IN needs a subquery of one column");
+        let [(qualifier, field)] = rows.schema().iter().collect::<Vec<_>>()[..] else {
+            return plan_err!("IN, ANY and ALL need a subquery of one column");
         };
         // Under a name of its own, a cast of the column cannot clash with the column in a correlation.
         let values = LogicalPlanBuilder::from(rows.clone()).project([Expr::from((qualifier, field)).alias(VALUE)])?;
@@ -118,9 +131,18 @@ impl Speller<'_> {
         if may_be_unknown && subject.nullable(self.schema)? {
             unknown.push(subject.clone().is_null().and(self.any_row(values.clone())?));
         }
-        let found = match self.can_join {
-            true => in_subquery(subject, Arc::new(values.build()?)),
-            false => self.any_row(values.filter(col(VALUE).eq(self.as_outer(subject)?))?)?,
+        let against = |extreme: Expr| -> Result<Expr> {
+            let bound = scalar_subquery(Arc::new(values.clone().aggregate(Vec::<Expr>::new(), [extreme])?.build()?));
+            Ok(binary_expr(subject.clone(), op, bound).is_true())
+        };
+        let found = match op {
+            Operator::Eq if self.can_join => in_subquery(subject, Arc::new(values.build()?)),
+            _ if op == Operator::Eq || (self.can_join && is_correlated(&rows)) => {
+                self.any_row(values.filter(binary_expr(self.as_outer(subject)?, op, col(VALUE)))?)?
+            }
+            Operator::Lt | Operator::LtEq => against(max(col(VALUE)))?,
+            Operator::Gt | Operator::GtEq => against(min(col(VALUE)))?,
+            _ => against(min(col(VALUE)))?.or(against(max(col(VALUE)))?),
         };
         match unknown.into_iter().reduce(Expr::or) {
             Some(unknown) => {

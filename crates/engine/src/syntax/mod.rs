@@ -46,6 +46,8 @@ pub struct Parsed {
     statement: Statement,
     pub mode: Mode,
     pub parameter_count: usize,
+    /// About how many expressions its plan will have.
+    pub weight: usize,
 }
 
 pub fn parse(sql: &str) -> Result<Parsed, SqlError> {
@@ -53,10 +55,11 @@ pub fn parse(sql: &str) -> Result<Parsed, SqlError> {
     let mut tokens = Tokenizer::new(&GenericDialect, sql).tokenize_with_location().map_err(ParserError::from)?;
     limits::check_tokens(&tokens)?;
     let parameter_count = number_parameters(&mut tokens)?;
-    let parser = Parser::new(&GenericDialect).with_recursion_limit(MAX_NESTING);
+    // One level of nesting can take the parser several steps.
+    let parser = Parser::new(&GenericDialect).with_recursion_limit(3 * MAX_NESTING);
     let statements = parser.with_tokens_with_locations(tokens).parse_statements()?;
     let [mut statement] = statements.try_into().map_err(|all: Vec<_>| SqlError::NotOneStatement(all.len()))?;
-    limits::check_tree(&statement)?;
+    let weight = limits::check_tree(&statement)?;
     precedence::restore(&mut statement);
     let (statement, mode) = match statement {
         Statement::Explain { options: Some(_), .. } | Statement::Explain { format: Some(_), .. } => {
@@ -67,7 +70,7 @@ pub fn parse(sql: &str) -> Result<Parsed, SqlError> {
         other => (other, Mode::Run),
     };
     match statement {
-        Statement::Query(_) | Statement::ExplainTable { .. } => Ok(Parsed { statement, mode, parameter_count }),
+        Statement::Query(_) | Statement::ExplainTable { .. } => Ok(Parsed { statement, mode, parameter_count, weight }),
         Statement::ShowTables { .. } if statement.to_string() == "SHOW TABLES" => {
             Ok(Parsed { mode, ..parse(SHOW_TABLES)? })
         }
@@ -109,4 +112,9 @@ fn number_parameters(tokens: &mut [TokenWithSpan]) -> Result<usize, SqlError> {
         }
     }
     if anonymous > 0 && highest > 0 { Err(SqlError::BadParameters) } else { Ok(anonymous.max(highest)) }
+}
+
+/// An outcome as a visitor returns it.
+fn flow<E>(outcome: Result<(), E>) -> ControlFlow<E> {
+    outcome.err().map_or(ControlFlow::Continue(()), ControlFlow::Break)
 }

@@ -8,8 +8,8 @@ use datafusion::sql::sqlparser::ast::{
     VisitMut, VisitorMut, WindowSpec, WindowType,
 };
 
-use super::Name;
 use super::build::{binary, call, cast, not, number, take};
+use super::{Name, flow};
 use crate::SqlError;
 
 pub fn rewrite(statement: &mut Statement) -> Result<(), SqlError> {
@@ -20,10 +20,6 @@ pub fn rewrite(statement: &mut Statement) -> Result<(), SqlError> {
 struct Standard {
     /// The WINDOW clause of each enclosing query and SELECT.
     windows: Vec<Vec<NamedWindowDefinition>>,
-}
-
-fn flow(outcome: Result<(), SqlError>) -> ControlFlow<SqlError> {
-    outcome.err().map_or(ControlFlow::Continue(()), ControlFlow::Break)
 }
 
 impl VisitorMut for Standard {
@@ -81,6 +77,19 @@ fn respelled(expr: Expr) -> Result<Expr, SqlError> {
         }
         Expr::Cast { ref data_type, .. } if let Some(length) = text_length(data_type) => {
             call("left", vec![expr, number(length)])
+        }
+        // DataFusion's ranks are unsigned, and mixing them with signed integers would make decimals.
+        Expr::Function(Function { ref name, over: Some(_), .. })
+            if matches!(name.to_string().to_lowercase().as_str(), "row_number" | "rank" | "dense_rank" | "ntile") =>
+        {
+            cast(expr, DataType::BigInt(None))
+        }
+        // DataFusion's search of an array is never unknown.
+        Expr::AnyOp { left, compare_op: BinaryOperator::Eq, ref right, .. }
+            if let Expr::Array(array) = right.as_ref()
+                && !array.elem.is_empty() =>
+        {
+            Expr::InList { expr: left, list: array.elem.clone(), negated: false }
         }
         // DataFusion would take the pattern for a plain regular expression.
         Expr::SimilarTo { .. } => return Err(SqlError::Unsupported("SIMILAR TO (use LIKE or ~)")),

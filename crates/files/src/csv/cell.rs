@@ -88,9 +88,12 @@ impl Profile {
         let significant = if whole == "0" { fraction.trim_start_matches('0').len() } else { count };
         match exponent {
             Some(_) => float(cell).filter(|value| value.is_finite()).map(|_| DataType::Float64),
-            None if digits == whole && cell.parse::<i64>().is_ok() => Some(DataType::Int64),
+            None if let Ok(integer) = cell.parse() => Some(widen::written_integer(integer)),
             None if fraction.len() > MAX_WRITTEN_SCALE && significant <= DOUBLE_DIGITS => Some(DataType::Float64),
-            None => (count <= 38).then(|| decimal(count.max(18) as u8, fraction.len() as i8)),
+            // Without decimals it is too large for an integer, and must not settle as one.
+            None if fraction.is_empty() && count >= 19 => (count <= 38).then(|| decimal(count.max(20) as u8, 0)),
+            None => (count <= 38)
+                .then(|| decimal((whole.len().max(15) + fraction.len()).min(38) as u8, fraction.len() as i8)),
         }
     }
 }

@@ -4,18 +4,19 @@
 
 mod cell;
 mod header;
+mod records;
 
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::Seek;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Field, Fields, SchemaRef};
-use csv::{ErrorKind, Reader, ReaderBuilder, StringRecord};
 use sluice_driver::BatchBuilder;
 
 use crate::file::{self, Contents, Problem};
 use crate::table::position;
 use cell::Profile;
+use records::{AtRecord, Records, line_at};
 
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -26,7 +27,14 @@ pub struct Layout {
     width: usize,
 }
 
-pub fn inspect(mut file: &File) -> Result<Contents, Problem> {
+pub fn inspect(file: &File) -> Result<Contents, Problem> {
+    profile(file).map_err(|problem| match problem.downcast_ref::<AtRecord>().map(|at| line_at(file, at.byte)) {
+        Some(Ok(line)) => format!("line {line} {problem}").into(),
+        _ => problem,
+    })
+}
+
+fn profile(mut file: &File) -> Result<Contents, Problem> {
     let (layout, names) = header::find(file)?;
     file.rewind()?;
     let mut profiles = vec![Profile::new(layout.separator); names.len()];
@@ -62,62 +70,9 @@ pub fn read(
             && let Some(record) = records.next_row()?
         {
             let cell = |column: usize| cells[column].and_then(|cell| record.get(cell)).unwrap_or_default();
-            let pushed = batch.push_row(|column, builder| cell::push(cell(column), builder));
-            pushed.map_err(|fault| format!("line {}: {fault}", line(record)))?;
+            batch.push_row(|column, builder| cell::push(cell(column), builder))?;
         }
         Ok(Some(batch.finish()?).filter(|batch| batch.num_rows() > 0))
     };
     Ok(std::iter::from_fn(move || next_batch().transpose()))
-}
-
-/// A file's records, without the blank ones.
-struct Records<R> {
-    reader: Reader<R>,
-    record: StringRecord,
-    width: usize,
-}
-
-impl<R: Read> Records<R> {
-    fn new(source: R, separator: u8) -> Self {
-        let reader = ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(source);
-        Self { reader, record: StringRecord::new(), width: 0 }
-    }
-
-    fn after_header(source: R, layout: &Layout) -> Result<Self, Problem> {
-        let mut records = Self::new(source, layout.separator);
-        for _ in 0..layout.preamble {
-            records.next()?;
-        }
-        Ok(Self { width: layout.width, ..records })
-    }
-
-    fn next(&mut self) -> Result<Option<&StringRecord>, Problem> {
-        let explain = |error: csv::Error| match error.kind() {
-            ErrorKind::Utf8 { pos: Some(at), .. } => {
-                format!("line {} is not UTF-8; save the file as UTF-8", at.line()).into()
-            }
-            _ => Problem::from(error),
-        };
-        while self.reader.read_record(&mut self.record).map_err(explain)? {
-            // In a file of one column, an empty quoted cell is how writers spell NULL.
-            if self.width == 1 || self.record.iter().any(|cell| !cell.trim().is_empty()) {
-                return Ok(Some(&self.record));
-            }
-        }
-        Ok(None)
-    }
-
-    fn next_row(&mut self) -> Result<Option<&StringRecord>, Problem> {
-        let width = self.width;
-        match self.next()? {
-            Some(record) if record.len() < width || record.iter().skip(width).any(|cell| !cell.is_empty()) => {
-                Err(format!("line {} has {} cells, but the header has {width}", line(record), record.len()).into())
-            }
-            row => Ok(row),
-        }
-    }
-}
-
-fn line(record: &StringRecord) -> u64 {
-    record.position().map_or(0, csv::Position::line)
 }

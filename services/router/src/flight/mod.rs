@@ -24,6 +24,9 @@ use service::Door;
 /// Room for the longest statement together with its parameters.
 const MAX_REQUEST_BYTES: usize = 16 << 20;
 
+/// Just under the 16 MiB that ADBC accepts in one message unless it is told otherwise.
+const DEFAULT_MAX_ROW_SIZE: usize = 16_000_000;
+
 /// Some clients send every connection property, and large tokens, as headers.
 const MAX_HEADER_BYTES: u32 = 1 << 20;
 
@@ -49,6 +52,7 @@ pub async fn serve(
 
 fn options(headers: &MetadataMap) -> Result<Options, QueryError> {
     let mut options = Options::default();
+    options.max_row_size = Some(DEFAULT_MAX_ROW_SIZE);
     for (name, value) in headers.as_ref() {
         if let Some(name) = name.as_str().strip_prefix(Options::PREFIX) {
             options.set(name, value.to_str().unwrap_or_default())?;

@@ -92,11 +92,10 @@ impl FlightService for Door {
 
     async fn get_flight_info(&self, request: Request<FlightDescriptor>) -> Reply<FlightInfo> {
         let options = options(request.metadata())?;
-        let max_row_size = options.max_row_size;
         let answer = self.answer(command(request.get_ref())?, options).await?;
         let receipt = answer.schema.metadata().get(RECEIPT_KEY).cloned().unwrap_or_default();
         let info = FlightInfo { schema: schema_bytes(&answer.schema)?, ..FlightInfo::new() };
-        let endpoint = FlightEndpoint::new().with_ticket(Ticket::new(self.tickets.issue(answer, max_row_size)?));
+        let endpoint = FlightEndpoint::new().with_ticket(Ticket::new(self.tickets.issue(answer)?));
         Ok(Response::new(info.with_descriptor(request.into_inner()).with_endpoint(endpoint).with_app_metadata(receipt)))
     }
 
@@ -110,8 +109,8 @@ impl FlightService for Door {
     }
 
     async fn do_get(&self, request: Request<Ticket>) -> Reply<Self::DoGetStream> {
-        let waiting = self.tickets.redeem(&request.get_ref().ticket)?;
-        Ok(Response::new(messages(&waiting.answer.schema, waiting.answer.batches, waiting.max_row_size)))
+        let answer = self.tickets.redeem(&request.get_ref().ticket)?;
+        Ok(Response::new(messages(&answer.schema, answer.batches)))
     }
 
     /// Binds a prepared query's parameters. Anything else that can be put would be a write.

@@ -19,14 +19,13 @@ const MAX_WAITING: usize = 4096;
 #[derive(Default)]
 pub struct Tickets(Arc<Mutex<HashMap<String, Waiting>>>);
 
-pub struct Waiting {
-    pub answer: Answer,
-    pub max_row_size: usize,
+struct Waiting {
+    answer: Answer,
     _expiry: AbortOnDropHandle<()>,
 }
 
 impl Tickets {
-    pub fn issue(&self, answer: Answer, max_row_size: usize) -> Result<String, Status> {
+    pub fn issue(&self, answer: Answer) -> Result<String, Status> {
         let mut waiting = self.0.lock();
         if waiting.len() >= MAX_WAITING {
             return Err(Status::resource_exhausted(format!("{MAX_WAITING} results are waiting to be fetched")));
@@ -37,13 +36,13 @@ impl Tickets {
             tokio::time::sleep(FETCH_WAIT).await;
             drop(all.upgrade().and_then(|all| all.lock().remove(&key)));
         });
-        waiting.insert(ticket.clone(), Waiting { answer, max_row_size, _expiry: AbortOnDropHandle::new(expiry) });
+        waiting.insert(ticket.clone(), Waiting { answer, _expiry: AbortOnDropHandle::new(expiry) });
         Ok(ticket)
     }
 
-    pub fn redeem(&self, ticket: &[u8]) -> Result<Waiting, Status> {
+    pub fn redeem(&self, ticket: &[u8]) -> Result<Answer, Status> {
         let gone =
             || Status::not_found(format!("a result can be fetched once, within {FETCH_WAIT:?}; run the query again"));
-        self.0.lock().remove(String::from_utf8_lossy(ticket).as_ref()).ok_or_else(gone)
+        self.0.lock().remove(String::from_utf8_lossy(ticket).as_ref()).map(|waiting| waiting.answer).ok_or_else(gone)
     }
 }
