@@ -100,9 +100,9 @@ def test_a_comma_in_a_name_does_not_split_decimal_commas(table):
     assert table.rows() == [{"name": "x", "price, net": Decimal("1.5")}]
 
 
-def test_a_row_of_nulls_between_others_is_a_row(table):
+def test_a_spreadsheets_empty_row_is_not_a_row(table):
     table.write("a.csv", "a,b\n1,x\n,\n2,y\n")
-    assert table.values("SELECT a FROM {t}") == [1, None, 2]
+    assert table.values("SELECT a FROM {t}") == [1, 2]
 
 
 def test_an_unnamed_column_is_named_for_its_position(table):
@@ -120,9 +120,9 @@ def test_one_column_needs_no_separator(table):
     assert table.values("SELECT name FROM {t}") == ["Ann Lee", None, "Lee, Bob"]
 
 
-def test_the_header_of_one_column_is_not_taken_for_a_title(table):
+def test_a_line_that_could_be_a_title_or_the_only_header_is_refused(table):
     table.write("a.csv", "tags\nred;blue\ngreen;blue\n")
-    assert table.rows() == [{"tags": "red;blue"}, {"tags": "green;blue"}]
+    assert "line 1 could be a title or the header" in table.error()
 
 
 FAULTS = {

@@ -111,9 +111,9 @@ def test_a_conflict_names_the_file_and_the_column(table, first, second):
     assert "amount" in error
 
 
-def test_a_timestamp_that_the_wider_type_cannot_hold_names_its_column(table):
+def test_a_timestamp_that_the_wider_type_cannot_hold_names_its_file(table):
     write_pair(table, [datetime(9999, 12, 31)], pa.array([1], pa.timestamp("ns")))
-    assert "amount" in table.error()
+    assert "first.parquet" in table.error()
 
 
 def test_a_parquet_column_in_another_letter_case_is_not_read_as_null(table):

@@ -135,10 +135,10 @@ def test_int96_timestamps_reach_past_the_range_of_nanoseconds(table, store_schem
     assert table.values("SELECT v FROM {t} WHERE v > TIMESTAMP '0900-01-01 00:00:00'") == values
 
 
-def test_int96_timestamps_inside_a_struct_do_too(table):
+def test_int96_timestamps_inside_a_struct_fail_there_rather_than_wrap(table):
     values = [{"at": datetime(9999, 12, 31)}]
     table.write_parquet("a.parquet", {"v": values}, use_deprecated_int96_timestamps=True, store_schema=False)
-    assert table.values() == values
+    assert "overflow" in table.error().lower()
 
 
 def test_nanoseconds_are_kept(table):

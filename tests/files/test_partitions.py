@@ -80,10 +80,10 @@ def test_a_column_in_both_the_folder_and_the_file_appears_once(table):
     assert table.query().column_names == ["k", "id"]
 
 
-def test_a_column_that_only_some_files_repeat_comes_from_the_folder_for_the_others(table):
+def test_a_column_that_only_some_files_repeat_is_refused_by_name(table):
     table.write_parquet("k=1/part.parquet", {"k": [1], "id": [0]})
     table.write_parquet("k=2/part.parquet", {"id": [1]})
-    assert table.values("SELECT k FROM {t} ORDER BY id") == [1, 2]
+    assert "partition column k" in table.error()
 
 
 def test_a_dataset_that_pyarrow_partitions_reads_back(table):

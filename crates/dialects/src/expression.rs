@@ -62,7 +62,8 @@ impl<'a> Renderer<'a> {
             (Op::Column, []) => input.get(expr.position()).ok_or(Unsupported::Malformed)?.clone(),
             (Op::Parameter, []) => {
                 let value = self.parameters.get(expr.position()).ok_or(Unsupported::Malformed)?.scalar.as_ref();
-                Term::computed(self.syntax.constant(value, data_type, &mut self.binder)?, data_type, &[])
+                let sql = self.syntax.constant(value, data_type, &mut self.binder)?;
+                Term { is_constant: true, ..Term::computed(sql, data_type, &[]) }
             }
             (op @ (Op::And | Op::Or), args) => {
                 let parts = args.iter().map(|arg| Ok(self.operand(arg, input)?.sql)).collect::<Rendered<Vec<_>>>()?;
@@ -125,12 +126,6 @@ impl<'a> Renderer<'a> {
             return Err(Unsupported::operation("IN", &left.r#type));
         }
         let mut subject = self.operand(left, input)?;
-        if let (Op::Widen, [narrow]) = (left.op(), left.args.as_slice())
-            && decimal_digits(&left.r#type).is_some()
-        {
-            // Stores compare exact numbers of any width, and a cast would hide the column from its index.
-            subject = self.operand(narrow, input)?;
-        }
         let others = rights.iter().map(|right| self.operand(right, input)).collect::<Rendered<Vec<_>>>()?;
         if rights.iter().any(|right| right.op() != Op::Parameter) {
             // The other side has a collation of its own, which must not win.

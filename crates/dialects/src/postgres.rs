@@ -34,6 +34,7 @@ impl Syntax for Postgres {
         let guarded = |bad: String| Reading { bad: Some(bad), ..plain(bare.clone()) };
         let opaque = |fetch: String| Reading { fetch, value: None, bad: None };
         match (column.native.as_str(), data_type) {
+            ("inet[]", _) => opaque(format!("{bare}::text::text[]")),
             (_, DataType::List(item)) => match type_name(item.data_type()) {
                 Some(name) => opaque(format!("{bare}::{name}[]")),
                 None => opaque(bare),
@@ -46,6 +47,8 @@ impl Syntax for Postgres {
             // The cast would add a netmask that the store does not show.
             ("inet", _) => plain(format!("abbrev({bare})")),
             (_, DataType::Utf8) => plain(format!("{bare}::text")),
+            // The cast takes the first of 64 bits for a sign.
+            ("bit", DataType::UInt64) => opaque(format!("({bare}::int8 + get_bit({bare}, 0) * 18446744073709551616)")),
             ("oid" | "bit", _) => plain(format!("{bare}::int8")),
             ("money", _) => plain(format!("{bare}::numeric")),
             (_, DataType::Decimal128(..)) => guarded(format!("{bare} = 'NaN'")),

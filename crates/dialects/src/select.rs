@@ -93,6 +93,7 @@ impl<'a> Renderer<'a> {
                 nullable: column.nullable,
                 collation: column.collation(),
                 max_length: column.max_length,
+                is_constant: false,
                 origin: vec![&column.name],
                 stored: Some(Stored { column, fetch: reading.fetch, bad: reading.bad }),
             }
@@ -175,7 +176,8 @@ impl<'a> Renderer<'a> {
                 stored if stored.stored.is_some() && stored.computable => stored,
                 _ => self.operand(&key.expr, &select.columns)?,
             };
-            if term.origin.is_empty() && key.expr.op() != Op::Column {
+            if term.is_constant {
+                // Stores take a constant in ORDER BY for a position, or refuse it.
                 return Err(Unsupported::operation("sorting by a constant", &term.data_type));
             }
             // As the last key, the two zeros of a float are merely a tie.
@@ -199,6 +201,7 @@ impl<'a> Select<'a> {
             sql: format!("t.c{position}"),
             stored: None,
             collation: Collation::Loose,
+            is_constant: false,
             ..term.clone()
         };
         Self {

@@ -91,6 +91,7 @@ pub struct Term<'a> {
     pub nullable: bool,
     /// Whether `sql` may be used in other expressions, or only be selected.
     pub computable: bool,
+    pub is_constant: bool,
     pub collation: Collation,
     /// The most characters or bytes that a value can have.
     pub max_length: Option<u64>,
@@ -117,6 +118,7 @@ impl<'a> Term<'a> {
             data_type: data_type.clone(),
             nullable: true,
             computable: true,
+            is_constant: false,
             collation: Collation::Loose,
             max_length: None,
             origin,

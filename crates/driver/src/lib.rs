@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
+use futures::future::BoxFuture;
 use sluice_dialects::Statement;
 use sluice_fragment::{Catalog, Table};
 use sluice_seams::Fault;
@@ -26,7 +27,7 @@ pub trait Driver: Send + Sync {
     async fn connect(&self) -> Result<Box<dyn Connection>, Fault>;
 }
 
-/// If a call's future is dropped, the connection is only fit for `abort`.
+/// If a call's future is dropped, the connection is only fit to be interrupted and dropped, which closes it.
 #[async_trait]
 pub trait Connection: Send {
     async fn describe(&mut self) -> Result<Catalog, Fault>;
@@ -42,8 +43,12 @@ pub trait Connection: Send {
     /// Ends the transaction, leaving the connection clean.
     async fn end(&mut self) -> Result<(), Fault>;
 
-    /// Stops whatever the store is doing for this connection, and closes it without reading on.
-    async fn abort(self: Box<Self>);
+    /// What stops the statement that is running when it is awaited. It goes by another way than this connection. If it
+    /// cannot reach the store, the statement's own timeout ends it.
+    fn interrupt(&self) -> BoxFuture<'static, ()>;
+
+    /// Makes the transaction usable again, in the same snapshot, once an interrupted statement has ended.
+    async fn resume(&mut self) -> Result<(), Fault>;
 }
 
 pub struct Transaction<'a> {

@@ -10,14 +10,18 @@ use datafusion::config::ConfigOptions;
 use datafusion::datasource::cte_worktable::CteWorkTable;
 use datafusion::datasource::provider_as_source;
 use datafusion::execution::SessionState;
-use datafusion::logical_expr::planner::{ContextProvider, ExprPlanner, TypePlanner};
+use datafusion::logical_expr::binary::comparison_coercion;
+use datafusion::logical_expr::planner::{ContextProvider, ExprPlanner, PlannerResult, RawBinaryExpr, TypePlanner};
 use datafusion::logical_expr::simplify::SimplifyContext;
 use datafusion::logical_expr::{
     AggregateUDF, Expr, ExprSchemable, HigherOrderUDF, ScalarUDF, TableSource, WindowUDF, cast,
 };
 use datafusion::optimizer::simplify_expressions::ExprSimplifier;
-use datafusion::sql::sqlparser::ast::{self, ExactNumberInfo, TimezoneInfo};
+use datafusion::sql::sqlparser::ast::{self, BinaryOperator, ExactNumberInfo, TimezoneInfo};
 use sluice_fragment::{instant, wall_clock};
+
+use crate::functions::repeated;
+use crate::rules::unify;
 
 pub type Sources = HashMap<TableReference, Arc<dyn TableSource>>;
 
@@ -118,5 +122,33 @@ impl TypePlanner for StandardTypes {
             _ => return Ok(None),
         };
         Ok(Some(Arc::new(Field::new("", data_type, true))))
+    }
+}
+
+/// Operators that DataFusion would refuse as it plans them, before any rule could rewrite them.
+#[derive(Debug)]
+pub struct EarlyOperators;
+
+impl ExprPlanner for EarlyOperators {
+    fn plan_binary_op(&self, mut raw: RawBinaryExpr, schema: &DFSchema) -> Result<PlannerResult<RawBinaryExpr>> {
+        use BinaryOperator::{Eq, Gt, GtEq, Lt, LtEq, Multiply, NotEq};
+        if !matches!(raw.op, Eq | NotEq | Lt | LtEq | Gt | GtEq | Multiply) {
+            return Ok(PlannerResult::Original(raw));
+        }
+        let (Ok(left), Ok(right)) = (raw.left.get_type(schema), raw.right.get_type(schema)) else {
+            return Ok(PlannerResult::Original(raw));
+        };
+        match (&raw.op, &left, &right) {
+            (Multiply, DataType::Interval(_), count) if count.is_integer() => {
+                return Ok(PlannerResult::Planned(repeated(raw.left, raw.right)));
+            }
+            (Multiply, count, DataType::Interval(_)) if count.is_integer() => {
+                return Ok(PlannerResult::Planned(repeated(raw.right, raw.left)));
+            }
+            (Multiply, ..) => {}
+            _ if comparison_coercion(&left, &right).is_none() => unify(vec![&mut raw.left, &mut raw.right], schema)?,
+            _ => {}
+        }
+        Ok(PlannerResult::Original(raw))
     }
 }

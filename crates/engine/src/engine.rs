@@ -5,10 +5,10 @@ use std::sync::Arc;
 use arrow::datatypes::{DataType, Field};
 use chrono::{DateTime, SubsecRound, Utc};
 use datafusion::common::alias::AliasGenerator;
-use datafusion::common::{Result, ScalarValue};
+use datafusion::common::{DataFusionError, Result, ScalarValue, not_impl_datafusion_err};
 use datafusion::config::ConfigOptions;
 use datafusion::execution::context::SQLOptions;
-use datafusion::execution::memory_pool::GreedyMemoryPool;
+use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{FunctionRegistry, SessionState, SessionStateBuilder, TaskContext};
 use datafusion::logical_expr::LogicalPlan;
@@ -19,7 +19,7 @@ use datafusion::prelude::SessionConfig;
 use datafusion::sql::planner::{PlannerContext, SqlToRel};
 use sluice_fragment::UTC;
 
-use crate::context::Context;
+use crate::context::{Context, EarlyOperators};
 use crate::optimizer::optimizer;
 use crate::outer_join::ForgetAfterOuterJoins;
 use crate::rules::{CountingSetOperations, ExactExpressions, NamedCorrelationKeys, ThreeValuedSubqueries};
@@ -57,12 +57,13 @@ impl Engine {
         options.optimizer.enable_topk_dynamic_filter_pushdown = false;
         options.optimizer.enable_aggregate_dynamic_filter_pushdown = false;
 
-        let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(GreedyMemoryPool::new(memory_limit)));
+        let runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(FairSpillPool::new(memory_limit)));
         let builder = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime.build_arc()?);
         let mut physical_rules = PhysicalOptimizer::new().rules;
         physical_rules.insert(0, Arc::new(ForgetAfterOuterJoins));
         let mut session = builder.with_default_features().with_physical_optimizer_rules(physical_rules).build();
         functions::register(&mut session)?;
+        session.register_expr_planner(Arc::new(EarlyOperators))?;
         let analyzer = Analyzer::with_rules(vec![
             Arc::new(ResolveGroupingFunction::new()),
             Arc::new(ThreeValuedSubqueries),
@@ -110,7 +111,13 @@ impl Engine {
     pub fn optimize(&self, plan: LogicalPlan, parameters: &[ScalarValue], now: DateTime<Utc>) -> Result<LogicalPlan> {
         let plan = if parameters.is_empty() { plan } else { plan.with_param_values(parameters.to_vec())? };
         let pass = Pass { session: &self.session, now: now.trunc_subsecs(6), aliases: Arc::default() };
-        self.optimizer.optimize(self.analyze(plan)?, &pass, |_, _| {})
+        self.optimizer.optimize(self.analyze(plan)?, &pass, |_, _| {}).map_err(|error| match error.find_root() {
+            // Every name has been resolved, so it is turning a subquery into a join that has lost this one.
+            DataFusionError::SchemaError(..) => {
+                not_impl_datafusion_err!("this form of correlated subquery; write it as a join")
+            }
+            _ => error,
+        })
     }
 }
 

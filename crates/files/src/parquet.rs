@@ -26,7 +26,7 @@ use parking_lot::Mutex;
 use parquet::arrow::arrow_reader::ArrowReaderOptions;
 use parquet::arrow::async_reader::AsyncFileReader;
 use parquet::arrow::parquet_to_arrow_schema;
-use parquet::basic::{LogicalType, Type as PhysicalType};
+use parquet::basic::{LogicalType, TimeUnit as StoredUnit, Type as PhysicalType};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::statistics::Statistics;
@@ -98,6 +98,26 @@ pub fn estimate_distinct(files: &[Arc<DataFile>], column: &str) -> Option<u64> {
         }
     }
     highest.checked_sub(lowest)?.checked_add(1)?.try_into().ok()
+}
+
+/// Whether the bounds in the files' footers can rule rows of `column` out.
+pub fn has_sound_bounds(table: &FileTable, column: &Column) -> bool {
+    let is_in_unit = |file: &Arc<DataFile>, unit: StoredUnit| {
+        let Layout::Parquet(metadata) = &file.contents.layout else { return false };
+        let mut leaves =
+            metadata.file_metadata().schema_descr().columns().iter().filter(|leaf| leaf.name() == column.name);
+        leaves
+            .all(|leaf| matches!(leaf.logical_type_ref(), Some(LogicalType::Timestamp(stored)) if stored.unit == unit))
+    };
+    match *column.r#type {
+        // DataFusion would cut a constant down to a file's coarser unit.
+        DataType::Timestamp(TimeUnit::Microsecond, _) => {
+            table.files.iter().all(|file| is_in_unit(file, StoredUnit::MICROS))
+        }
+        DataType::Timestamp(..) => table.files.iter().all(|file| is_in_unit(file, StoredUnit::NANOS)),
+        // A float's bounds leave NaN out, and a uuid's are not those of its text.
+        _ => !column.r#type.is_floating() && column.native != UUID,
+    }
 }
 
 pub struct Scan<'a> {

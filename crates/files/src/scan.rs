@@ -119,13 +119,8 @@ fn read(
         return Ok((0..lanes).map(lane).collect());
     }
     let table_schema = Arc::new(table.description.arrow_schema());
-    // A float column's bounds leave NaN out, and a uuid's are not those of its text.
-    let has_sound_bounds = |name: &str| {
-        steps
-            .read
-            .iter()
-            .any(|column| column.name == name && !column.r#type.is_floating() && column.native != parquet::UUID)
-    };
+    let has_sound_bounds =
+        |name: &str| steps.read.iter().any(|column| column.name == name && parquet::has_sound_bounds(table, column));
     let scan = parquet::Scan {
         columns: schema.fields().iter().map(|field| table_schema.index_of(field.name())).collect::<Result<_, _>>()?,
         pruning: steps.predicate(&table_schema, has_sound_bounds)?,

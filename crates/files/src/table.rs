@@ -41,6 +41,9 @@ impl FileTable {
         let files = listed.iter().map(inspect).collect::<Result<Vec<_>, _>>()?;
 
         let fields = merge(&files, format)?;
+        if let (true, Some(first)) = (fields.is_empty(), files.first()) {
+            return Err(first.fault("it is empty"));
+        }
         // Some writers also keep a partition column in the files, and then that is the one to read.
         let mut partitions = partition::columns(&listed);
         for (key, _) in &partitions {

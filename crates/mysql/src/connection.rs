@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
+use futures::future::{BoxFuture, FutureExt};
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, Error, Params, Value};
 use sluice_dialects::{Parameter, Statement, quote_mysql};
@@ -70,15 +71,21 @@ impl Connection for MySqlConnection {
         self.conn.query_drop(format!("ROLLBACK; {}", self.timeout_setting(0))).await.map_err(fault)
     }
 
-    async fn abort(self: Box<Self>) {
-        // Only another connection can stop a statement. If none can be had, the statement's own timeout ends it.
-        if let Ok(mut other) = Conn::new(self.shared.options.clone()).await {
+    fn interrupt(&self) -> BoxFuture<'static, ()> {
+        let (options, id, address) = (self.shared.options.clone(), self.conn.id(), self.address.clone());
+        let kill = async move {
+            let mut other = Conn::new(options).await?;
             // After a restart or a failover, the same id belongs to someone else.
-            if other.query_first(address_of(self.conn.id())).await.is_ok_and(|address| address == self.address) {
-                drop(other.query_drop(format!("KILL CONNECTION {}", self.conn.id())).await);
+            if other.query_first(address_of(id)).await? == address {
+                other.query_drop(format!("KILL QUERY {id}")).await?;
             }
-            drop(other.disconnect().await);
-        }
+            other.disconnect().await
+        };
+        kill.map(drop).boxed()
+    }
+
+    async fn resume(&mut self) -> Result<(), Fault> {
+        self.conn.ping().await.map_err(fault)
     }
 }
 

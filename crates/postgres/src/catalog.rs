@@ -165,7 +165,7 @@ impl Types {
         match self.0.get(&oid) {
             Some(entry) if entry.base != 0 => self.resolve(entry.base, entry.base_modifier),
             Some(entry) if entry.item != 0 => match self.resolve(entry.item, modifier) {
-                (item, DataType::List(_)) => (format!("{item}[]"), DataType::Utf8),
+                (item, DataType::List(_) | DataType::UInt64) => (format!("{item}[]"), DataType::Utf8),
                 (item, data_type) => (format!("{item}[]"), DataType::new_list(data_type, true)),
             },
             Some(entry) if entry.is_built_in => (entry.name.clone(), arrow_type(&entry.name, modifier)),

@@ -1,20 +1,23 @@
 //! One connection: its transaction and its statements.
 
 use std::pin::pin;
+use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use futures::TryStreamExt;
+use futures::future::BoxFuture;
 use sluice_dialects::{Statement, quote};
 use sluice_driver::{BatchBuilder, Connection, Misfit, Sink, Snapshot, Transaction, guard_fault};
 use sluice_fragment::{Catalog, Table};
 use sluice_seams::Fault;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
-use tokio_postgres::{Client, Error, SimpleQueryMessage};
+use tokio_postgres::{Client, Config, Error, SimpleQueryMessage};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::cancel::cancel;
 use crate::catalog;
 use crate::decode::{Decoder, Raw};
 use crate::error::{describe, fault};
@@ -27,9 +30,10 @@ const SETTINGS: &str = "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO';
 
 pub struct PostgresConnection {
     pub client: Client,
+    pub config: Arc<Config>,
     pub tls: MakeRustlsConnect,
-    /// The task that drives the socket. Aborting it closes the socket without draining it.
-    pub socket: AbortOnDropHandle<()>,
+    /// The task that drives the socket. Dropping it closes the socket without draining it.
+    pub _socket: AbortOnDropHandle<()>,
     pub is_sql_ascii: bool,
 }
 
@@ -88,10 +92,12 @@ impl Connection for PostgresConnection {
         self.client.batch_execute("ROLLBACK").await.map_err(fault)
     }
 
-    async fn abort(self: Box<Self>) {
-        // If the cancel cannot be delivered, the statement's own timeout ends it.
-        drop(self.client.cancel_token().cancel_query(self.tls).await);
-        self.socket.abort();
+    fn interrupt(&self) -> BoxFuture<'static, ()> {
+        Box::pin(cancel(self.client.cancel_token(), self.config.clone(), self.tls.clone()))
+    }
+
+    async fn resume(&mut self) -> Result<(), Fault> {
+        self.client.batch_execute("ROLLBACK TO SAVEPOINT opened").await.map_err(fault)
     }
 }
 
@@ -123,9 +129,9 @@ impl PostgresConnection {
             sql += &format!("{};", catalog::schema_token(&format!("{}::regclass", literal(&name(table)))));
         }
         if *snapshot == Snapshot::Shared {
-            sql += "SELECT pg_catalog.pg_export_snapshot()";
+            sql += "SELECT pg_catalog.pg_export_snapshot();";
         }
-        sql
+        sql + "SAVEPOINT opened"
     }
 }
 

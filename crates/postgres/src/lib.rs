@@ -3,6 +3,7 @@
 //! It keeps nothing in the session. Statements are unnamed and settings last for one transaction, so it works behind
 //! a transaction pooler.
 
+mod cancel;
 mod catalog;
 mod connection;
 mod decode;
@@ -12,6 +13,7 @@ mod tls;
 mod types;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use sluice_driver::{Connection, Driver};
@@ -24,7 +26,7 @@ use connection::PostgresConnection;
 use tls::Tls;
 
 pub struct PostgresDriver {
-    config: Config,
+    config: Arc<Config>,
     tls: Tls,
 }
 
@@ -39,7 +41,7 @@ impl PostgresDriver {
         if config.get_application_name().is_none() {
             config.application_name("sluice");
         }
-        Ok(Self { config, tls })
+        Ok(Self { config: Arc::new(config), tls })
     }
 }
 
@@ -55,6 +57,6 @@ impl Driver for PostgresDriver {
         let is_sql_ascii = socket.parameter("server_encoding") == Some("SQL_ASCII");
         // The socket's own error also reaches whoever is using the client.
         let socket = AbortOnDropHandle::new(tokio::spawn(async move { drop(socket.await) }));
-        Ok(Box::new(PostgresConnection { client, tls, socket, is_sql_ascii }))
+        Ok(Box::new(PostgresConnection { client, config: self.config.clone(), tls, _socket: socket, is_sql_ascii }))
     }
 }

@@ -11,6 +11,7 @@ pub fn arrow_type(name: &str, modifier: i32) -> DataType {
         "int4" => DataType::Int32,
         "int8" | "oid" => DataType::Int64,
         "bit" if (1..64).contains(&modifier) => DataType::Int64,
+        "bit" if modifier == 64 => DataType::UInt64,
         "float4" => DataType::Float32,
         "float8" => DataType::Float64,
         "numeric" => numeric(modifier),

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
+use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use rusqlite::types::ValueRef;
 use rusqlite::{Error, ErrorCode, OpenFlags, params_from_iter};
@@ -23,7 +24,7 @@ use crate::{catalog, value};
 /// How long to wait for a writer's lock.
 const LOCK_WAIT: Duration = Duration::from_secs(5);
 
-/// How many steps the store takes between looks at whether it was aborted.
+/// How many steps the store takes between looks at whether it was interrupted.
 const STEPS_PER_CHECK: i32 = 10_000;
 
 pub struct SqliteConnection {
@@ -31,7 +32,7 @@ pub struct SqliteConnection {
     path: PathBuf,
     identity: Identity,
     raised: Raised,
-    aborted: Arc<AtomicBool>,
+    interrupted: Arc<AtomicBool>,
 }
 
 /// Tells the file that was opened from one that has since taken its name.
@@ -49,19 +50,19 @@ fn unreachable(path: &Path, cause: impl std::fmt::Display) -> Fault {
 impl SqliteConnection {
     pub fn open(path: PathBuf) -> Result<Self, Fault> {
         let identity = identity(&path)?;
-        let (raised, aborted) = (Raised::default(), Arc::new(AtomicBool::new(false)));
+        let (raised, interrupted) = (Raised::default(), Arc::new(AtomicBool::new(false)));
         let open = || {
             let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let mut connection = rusqlite::Connection::open_with_flags(&path, flags)?;
             connection.busy_timeout(LOCK_WAIT)?;
-            // Unlike an interrupt, this also stops a statement that had not quite started.
-            let aborted = aborted.clone();
-            connection.progress_handler(STEPS_PER_CHECK, Some(move || aborted.load(Ordering::Relaxed)))?;
+            // Unlike the store's own interrupt, this also stops a statement that had not quite started.
+            let interrupted = interrupted.clone();
+            connection.progress_handler(STEPS_PER_CHECK, Some(move || interrupted.load(Ordering::Relaxed)))?;
             functions::register(&connection, raised.clone())?;
             Ok(connection)
         };
         let connection = open().map_err(|error: Error| unreachable(&path, error))?;
-        Ok(Self { connection: Arc::new(Mutex::new(connection)), path, identity, raised, aborted })
+        Ok(Self { connection: Arc::new(Mutex::new(connection)), path, identity, raised, interrupted })
     }
 
     /// Starts `work` at once, and gives its outcome when awaited.
@@ -124,8 +125,14 @@ impl Connection for SqliteConnection {
         self.spawn(|connection| connection.execute_batch("ROLLBACK").map_err(fault)).await
     }
 
-    async fn abort(self: Box<Self>) {
-        self.aborted.store(true, Ordering::Relaxed);
+    fn interrupt(&self) -> BoxFuture<'static, ()> {
+        let interrupted = self.interrupted.clone();
+        Box::pin(async move { interrupted.store(true, Ordering::Relaxed) })
+    }
+
+    async fn resume(&mut self) -> Result<(), Fault> {
+        self.interrupted.store(false, Ordering::Relaxed);
+        Ok(())
     }
 }
 

@@ -97,7 +97,7 @@ pub fn type_name(data_type: &DataType) -> String {
     .to_owned()
 }
 
-fn plain(data_type: &DataType) -> DataType {
+pub fn plain(data_type: &DataType) -> DataType {
     let field = |field: &FieldRef| Arc::new(Field::clone(field).with_data_type(plain(field.data_type())));
     match data_type {
         DataType::Dictionary(_, values) => plain(values),

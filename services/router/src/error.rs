@@ -124,9 +124,10 @@ impl From<DataFusionError> for QueryError {
             },
             // The message would be a dump of the subquery's plan.
             DataFusionError::NotImplemented(_)
-                if message.contains("does not support logical expression") && message.contains("ubquery") =>
+                if message.contains("does not support logical expression")
+                    && ["ubquery", "OuterReference"].iter().any(|word| message.contains(word)) =>
             {
-                Self::Sql(SqlError::Unsupported("this form of correlated subquery (write it as a join)"))
+                Self::Sql(SqlError::Unsupported("this form of correlated subquery or unnest (write it as a join)"))
             }
             DataFusionError::NotImplemented(_) => Self::Invalid { message: format!("not supported: {message}") },
             DataFusionError::Internal(_) | DataFusionError::IoError(_) | DataFusionError::ExecutionJoin(_) => {

@@ -18,7 +18,7 @@ use crate::answer::Batches;
 use crate::bind::Binder;
 use crate::ledger::{Ledger, Recorder};
 use crate::stack::FragmentCall;
-use crate::{Answer, Options, QueryError, QueryRequest, Router, edge, explain, parameters};
+use crate::{Answer, Options, QueryError, QueryRequest, Router, edge, explain, parameters, system};
 
 /// What a statement takes and gives, as far as that is known before its parameters are.
 pub struct Prepared {
@@ -96,7 +96,7 @@ impl Router {
         let mut binder = Binder::new(self, parsed, freshness, ledger).await?;
         let logical = compute(parsed, || {
             let types: Vec<_> = request.parameters.iter().map(ScalarValue::data_type).map(Some).collect();
-            let bound = self.engine.bind(parsed, &mut binder, &types)?;
+            let bound = system::described(self.engine.bind(parsed, &mut binder, &types)?)?;
             let optimized = self.engine.optimize(bound, &request.parameters, ledger.started_at)?;
             Ok::<_, QueryError>(cut(order_joins(optimized)?, request.options.pushdown)?)
         })?;

@@ -10,10 +10,11 @@ use sluice_dialects::{PageRange, Statement, render};
 use sluice_fragment::Fragment;
 use sluice_seams::{Exchange, Fault, Rows, StoreError};
 use tokio::sync::watch;
+use tokio::time::timeout;
 use tracing::{Instrument, debug, debug_span};
 
 use crate::outlet::{self, Outlet};
-use crate::pool::State;
+use crate::pool::{REPLY_WAIT, State};
 use crate::session::{Claim, Session, Sessions};
 
 /// Connections that one scan reads through at most, so that it leaves some for other queries.
@@ -124,20 +125,30 @@ impl Worker {
         while let Some(statement) = self.next_statement().filter(|_| !outlet.is_abandoned()) {
             debug!(sql = statement.sql, "running a statement");
             let abandoned = outlet.abandoned();
-            let is_leader = session.is_leader;
-            let should_stop = async {
-                abandoned.await;
-                self.claim = None;
-                // Stopping the leader would end the snapshot, so its rows are read and thrown away while it is needed.
-                if is_leader {
-                    self.sessions.unclaimed().await;
-                }
-            };
             session.lease.state = State::Working;
+            let connection = session.lease.connection()?;
+            let interrupt = connection.interrupt();
+            let mut query = connection.query(&statement, outlet);
             let last = tokio::select! {
-                last = session.lease.connection()?.query(&statement, outlet) => last?,
-                () = should_stop => return Ok(()),
+                last = &mut query => Some(last?),
+                () = abandoned => None,
             };
+            let Some(last) = last else {
+                self.claim = None;
+                if !session.is_leader {
+                    return Ok(());
+                }
+                // The leader holds the snapshot, so it is kept for as long as another fragment may need that.
+                tokio::select! {
+                    biased;
+                    () = self.sessions.unclaimed() => return Ok(()),
+                    _ = futures::future::join(timeout(REPLY_WAIT, interrupt), query) => {}
+                }
+                session.lease.connection()?.resume().await?;
+                session.lease.state = State::InTransaction;
+                return Ok(());
+            };
+            drop(query);
             session.lease.state = State::InTransaction;
             outlet.hold(last)?;
         }

@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use tracing::debug;
 
 /// How long a store has to accept a connection, to end a transaction, or to take a cancel.
-const REPLY_WAIT: Duration = Duration::from_secs(4);
+pub const REPLY_WAIT: Duration = Duration::from_secs(4);
 
 /// How long a query waits for one of the connections to come free.
 const QUEUE_WAIT: Duration = Duration::from_secs(60);
@@ -123,7 +123,7 @@ impl Pool {
 
     async fn take_back(&self, mut connection: Box<dyn Connection>, state: State) {
         match state {
-            State::Working => return drop(timeout(REPLY_WAIT, connection.abort()).await),
+            State::Working => return drop(timeout(REPLY_WAIT, connection.interrupt()).await),
             State::InTransaction if timeout(REPLY_WAIT, connection.end()).await != Ok(Ok(())) => return,
             _ => {}
         }

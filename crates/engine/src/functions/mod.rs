@@ -25,7 +25,9 @@ use datafusion::logical_expr::AggregateUDF;
 pub use arithmetic::{checked, checked_operator};
 pub use finite::{in_range, narrowed};
 pub use opaque::{behind_opaque, opaque};
-pub use simple::{WHOLE_QUOTIENT, as_duration, clamped_nanoseconds, repeated, single, whole_quotient};
+pub use simple::{
+    WHOLE_QUOTIENT, as_duration, clamped_nanoseconds, repeated, single, whole_quotient, with_backslashes,
+};
 
 pub fn register(session: &mut SessionState) -> Result<()> {
     for (inner, is_periodic) in [(date_trunc(), true), (date_bin(), false)] {

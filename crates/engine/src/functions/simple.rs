@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray};
+use arrow::array::{ArrayRef, AsArray, StringArray};
 use arrow::compute::try_binary;
 use arrow::datatypes::{
     ArrowNativeTypeOp, DataType, Decimal128Type, DurationMicrosecondType, Int64Type, IntervalMonthDayNano,
@@ -10,7 +10,7 @@ use arrow::datatypes::{
 };
 use arrow::error::ArrowError;
 use datafusion::common::{Result, exec_datafusion_err, exec_err};
-use datafusion::logical_expr::{ColumnarValue, Expr, Volatility, cast, create_udf};
+use datafusion::logical_expr::{ColumnarValue, Expr, Volatility, cast, create_udf, lit};
 use sluice_fragment::{UTC, instant};
 
 pub const WHOLE_QUOTIENT: &str = "whole_quotient";
@@ -74,6 +74,35 @@ pub fn whole_quotient(dividend: Expr, divisor: Expr) -> Expr {
             try_binary::<_, _, _, Decimal128Type>(dividends, divisors, i128::div_checked)?.with_data_type(WHOLE),
         ))
     })
+}
+
+/// A LIKE pattern whose escape character is `escape`, with backslash in its place.
+pub fn with_backslashes(pattern: Expr, escape: char) -> Expr {
+    fn respell(pattern: &str, escape: &str) -> Result<String> {
+        let (mut respelled, mut characters) = (String::new(), pattern.chars());
+        while let Some(character) = characters.next() {
+            match escape.starts_with(character).then(|| characters.next()) {
+                Some(None) => return exec_err!("a LIKE pattern must not end with its escape character"),
+                Some(Some(literal @ ('%' | '_' | '\\'))) => respelled.extend(['\\', literal]),
+                Some(Some(literal)) => respelled.push(literal),
+                None if character == '\\' => respelled.push_str("\\\\"),
+                None => respelled.push(character),
+            }
+        }
+        Ok(respelled)
+    }
+    call(
+        "with_backslashes",
+        [(pattern, DataType::Utf8), (lit(escape.to_string()), DataType::Utf8)],
+        DataType::Utf8,
+        |args| {
+            let pairs = args[0].as_string::<i32>().iter().zip(args[1].as_string::<i32>());
+            let respelled = pairs.map(|(pattern, escape)| {
+                pattern.zip(escape).map(|(pattern, escape)| respell(pattern, escape)).transpose()
+            });
+            Ok(Arc::new(respelled.collect::<Result<StringArray>>()?))
+        },
+    )
 }
 
 /// The `value` of a scalar subquery that has `count` rows.

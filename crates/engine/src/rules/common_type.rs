@@ -14,9 +14,7 @@ use arrow::datatypes::{DataType, Field, TimeUnit};
 use datafusion::common::{DFSchema, Result};
 use datafusion::logical_expr::binary::BinaryTypeCoercer;
 use datafusion::logical_expr::expr::{InSubquery, SetComparison};
-use datafusion::logical_expr::{
-    BinaryExpr, Expr, ExprSchemable, LogicalPlan, Operator, Projection, Subquery, cast, lit,
-};
+use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, LogicalPlan, Operator, Projection, Subquery, cast};
 use sluice_fragment::{decimal_digits, instant, is_text, wall_clock};
 
 use super::moments;
@@ -51,9 +49,6 @@ pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
         }
         Expr::Between(between) => unify_compared(vec![&mut between.expr, &mut between.low, &mut between.high], schema)?,
         Expr::InList(list) => unify_compared(list.list.iter_mut().chain([list.expr.as_mut()]).collect(), schema)?,
-        Expr::Negative(operand) if operand.get_type(schema)?.is_unsigned_integer() => {
-            return Ok(lit(0_i64) - std::mem::take(operand.as_mut()));
-        }
         // DataFusion would pass an integer through a double.
         Expr::ScalarFunction(call)
             if matches!(call.name(), "ceil" | "floor" | "trunc")
@@ -71,6 +66,14 @@ pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
             unify(thens, schema)?;
         }
         Expr::ScalarFunction(call) if CHOOSERS.contains(&call.name()) => unify(call.args.iter_mut().collect(), schema)?,
+        // The midpoint of two decimals has one more.
+        Expr::AggregateFunction(call) if call.func.name() == "median" => {
+            if let [number] = call.params.args.as_mut_slice()
+                && let DataType::Decimal128(precision @ ..38, scale) = number.get_type(schema)?
+            {
+                *number = cast(std::mem::take(number), DataType::Decimal128(precision + 1, scale + 1));
+            }
+        }
         // Rounding 9.5 up needs a digit that its type lacks.
         Expr::ScalarFunction(call) if matches!(call.name(), "ceil" | "floor") => {
             if let [number] = call.args.as_mut_slice()
@@ -148,7 +151,7 @@ fn wide_decimal(types: &[DataType]) -> Option<DataType> {
     Some(DataType::Decimal256(precision, scale))
 }
 
-fn unify(mut operands: Vec<&mut Expr>, schema: &DFSchema) -> Result<()> {
+pub fn unify(mut operands: Vec<&mut Expr>, schema: &DFSchema) -> Result<()> {
     moments::align(&mut operands, schema)?;
     let types = operands.iter().map(|operand| operand.get_type(schema)).collect::<Result<Vec<_>>>()?;
     let Some(common) = common_type(&types) else { return Ok(()) };

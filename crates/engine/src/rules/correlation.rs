@@ -4,15 +4,15 @@
 
 use std::sync::Arc;
 
-use datafusion::common::tree_node::{Transformed, TransformedResult};
+use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
 use datafusion::common::{JoinType, Result, not_impl_err};
 use datafusion::config::ConfigOptions;
 use datafusion::functions_aggregate::count::count_all;
 use datafusion::functions_aggregate::expr_fn::first_value;
 use datafusion::logical_expr::utils::{conjunction, split_conjunction_owned};
 use datafusion::logical_expr::{
-    BinaryExpr, Expr, FetchType, Filter, LogicalPlan, LogicalPlanBuilder, Operator, SkipType, SortExpr, Subquery,
-    ident, scalar_subquery,
+    Aggregate, BinaryExpr, Expr, FetchType, Filter, LogicalPlan, LogicalPlanBuilder, Operator, Projection, SkipType,
+    SortExpr, Subquery, ident, lit, scalar_subquery,
 };
 use datafusion::optimizer::AnalyzerRule;
 
@@ -119,7 +119,10 @@ pub fn aggregated(scalar: Subquery) -> Result<Expr> {
     }
 }
 
-/// Computes the inner side of `outer = expression` as a column first, since only then can it be lifted past an aggregate.
+/// Gives the inner side of each correlation a column and a name of its own.
+///
+/// DataFusion can lift `outer = column` past an aggregate but not `outer = expression`, and it tells the lifted columns
+/// apart without their tables' names.
 #[derive(Debug)]
 pub struct NamedCorrelationKeys;
 
@@ -129,39 +132,54 @@ impl AnalyzerRule for NamedCorrelationKeys {
     }
 
     fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> Result<LogicalPlan> {
-        plan.transform_up_with_subqueries(|plan| match plan {
-            LogicalPlan::Aggregate(mut aggregate) => match aggregate.input.as_ref() {
-                LogicalPlan::Filter(filter) if filter.predicate.contains_outer() => {
-                    aggregate.input = Arc::new(with_named_keys(filter)?);
-                    Ok(Transformed::yes(LogicalPlan::Aggregate(aggregate)))
-                }
-                _ => Ok(Transformed::no(LogicalPlan::Aggregate(aggregate))),
-            },
-            other => Ok(Transformed::no(other)),
+        let mut count = 0;
+        plan.transform_up_with_subqueries(|mut plan| {
+            // These two do not pass the added columns on.
+            if let LogicalPlan::Aggregate(Aggregate { input, .. }) | LogicalPlan::Projection(Projection { input, .. }) =
+                &mut plan
+                && let LogicalPlan::Filter(filter) = input.as_ref()
+                && filter.predicate.contains_outer()
+            {
+                *input = Arc::new(with_named_keys(filter, &mut count)?);
+                return Ok(Transformed::yes(plan));
+            }
+            Ok(Transformed::no(plan))
         })
         .data()
     }
 }
 
-fn with_named_keys(filter: &Filter) -> Result<LogicalPlan> {
+fn with_named_keys(filter: &Filter, count: &mut usize) -> Result<LogicalPlan> {
     let mut keys = Vec::new();
-    let mut name = |inner: &mut Expr, outer: &Expr| {
-        let is_inner = inner.any_column_refs() && !inner.contains_outer() && !matches!(inner, Expr::Column(_));
-        if is_inner && outer.contains_outer() && !outer.any_column_refs() {
-            let name = format!("__key_{}", keys.len());
-            keys.push(std::mem::replace(inner, ident(&name)).alias(name));
-        }
+    let mut name = |inner: Expr| {
+        *count += 1;
+        keys.push(inner.alias(format!("__key_{count}")));
+        ident(format!("__key_{count}"))
     };
-    let mut conditions = split_conjunction_owned(filter.predicate.clone());
-    for condition in &mut conditions {
-        if let Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) = condition {
-            name(left, right);
-            name(right, left);
+    let is_inner = |side: &Expr| side.any_column_refs() && !side.contains_outer();
+    let mut rename = |condition: Expr| match condition {
+        _ if !condition.contains_outer() => Ok(condition),
+        Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right })
+            if is_inner(&left) && !right.any_column_refs() =>
+        {
+            Ok(name(*left).eq(*right))
         }
-    }
-    let Some(predicate) = conjunction(conditions).filter(|_| !keys.is_empty()) else {
-        return Ok(LogicalPlan::Filter(filter.clone()));
+        Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right })
+            if is_inner(&right) && !left.any_column_refs() =>
+        {
+            Ok((*left).eq(name(*right)))
+        }
+        other => other
+            .transform_up(|part| {
+                Ok(if let Expr::Column(_) = part { Transformed::yes(name(part)) } else { Transformed::no(part) })
+            })
+            .data(),
     };
+    let conditions =
+        split_conjunction_owned(filter.predicate.clone()).into_iter().map(&mut rename).collect::<Result<Vec<_>>>()?;
     let columns = filter.input.schema().columns().into_iter().map(Expr::Column).chain(keys);
-    LogicalPlanBuilder::from(filter.input.clone()).project(columns)?.filter(predicate)?.build()
+    LogicalPlanBuilder::from(filter.input.clone())
+        .project(columns)?
+        .filter(conjunction(conditions).unwrap_or(lit(true)))?
+        .build()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::DataType;
 use datafusion::common::tree_node::TreeNode;
-use datafusion::common::{Column, DFSchema, Result, ScalarValue, plan_err};
+use datafusion::common::{Column, DFSchema, Result, ScalarValue};
 use datafusion::functions::regex::regexp_like;
 use datafusion::logical_expr::{
     AggregateUDF, BinaryExpr, Case, Cast, Expr, ExprSchemable, Like, Operator, TryCast, WindowFunctionDefinition, cast,
@@ -13,7 +13,7 @@ use datafusion::logical_expr::{
 use sluice_fragment::decimal_digits;
 
 use super::is_widening;
-use crate::functions::{checked, for_floats, in_range, narrowed, opaque};
+use crate::functions::{checked, for_floats, in_range, narrowed, opaque, with_backslashes};
 
 /// `expr` has been coerced, and its operands have been mended.
 pub fn mend(expr: Expr, schema: &DFSchema) -> Result<Expr> {
@@ -119,7 +119,18 @@ pub fn mend(expr: Expr, schema: &DFSchema) -> Result<Expr> {
             case.expr.iter_mut().chain(whens).try_for_each(|operand| one_zero(operand, schema))?;
             Expr::Case(case)
         }
-        Expr::Like(like) => Expr::Like(with_backslash_escape(like)?),
+        // DataFusion runs LIKE only with backslash as its escape.
+        Expr::Like(like @ Like { escape_char: None | Some('\\'), .. }) => {
+            Expr::Like(Like { escape_char: None, ..like })
+        }
+        Expr::Like(like @ Like { escape_char: Some(escape), .. }) => {
+            let data_type = like.pattern.get_type(schema)?;
+            Expr::Like(Like {
+                pattern: Box::new(cast(with_backslashes(*like.pattern, escape), data_type)),
+                escape_char: None,
+                ..like
+            })
+        }
         other => other,
     })
 }
@@ -138,13 +149,6 @@ fn adapt_to_floats(function: &mut Arc<AggregateUDF>, argument: &Expr, schema: &D
         *function = adapted;
     }
     Ok(())
-}
-
-fn constant_text(expr: &Expr) -> Option<&str> {
-    match expr {
-        Expr::Cast(cast) => constant_text(&cast.expr),
-        other => other.as_literal()?.try_as_str()?,
-    }
 }
 
 fn lists_would_merge(left: &Expr, op: Operator, right: &Expr) -> bool {
@@ -186,24 +190,4 @@ fn guards_a_boolean(case: &Case, schema: &DFSchema) -> Result<bool> {
     let can_fail = |part: &Expr| Ok(matches!(part, Expr::ScalarFunction(_) | Expr::Cast(_)) && part.any_column_refs());
     Ok(first_result.get_type(schema)? == DataType::Boolean
         && parts.into_iter().any(|part| part.exists(can_fail).unwrap_or(true)))
-}
-
-/// DataFusion runs LIKE only with backslash as its escape.
-fn with_backslash_escape(like: Like) -> Result<Like> {
-    let Some(escape) = like.escape_char.filter(|escape| *escape != '\\') else {
-        return Ok(Like { escape_char: None, ..like });
-    };
-    let Some(text) = constant_text(&like.pattern) else { return Ok(like) };
-    let (mut respelled, mut characters) = (String::new(), text.chars());
-    while let Some(character) = characters.next() {
-        match (character == escape).then(|| characters.next()) {
-            Some(None) => return plan_err!("a LIKE pattern must not end with its escape character"),
-            Some(Some(literal @ ('%' | '_' | '\\'))) => respelled.extend(['\\', literal]),
-            Some(Some(literal)) => respelled.push(literal),
-            None if character == '\\' => respelled.push_str("\\\\"),
-            None => respelled.push(character),
-        }
-    }
-    let pattern = ScalarValue::from(respelled).cast_to(&like.pattern.get_type(&DFSchema::empty())?)?;
-    Ok(Like { pattern: Box::new(lit(pattern)), escape_char: None, ..like })
 }

@@ -9,6 +9,7 @@ mod set_operations;
 mod subqueries;
 mod widening;
 
+pub use common_type::unify;
 pub use correlation::NamedCorrelationKeys;
 pub use exact_expressions::ExactExpressions;
 pub use set_operations::CountingSetOperations;

@@ -3,12 +3,10 @@
 use arrow::compute::kernels::cast_utils::Parser;
 use arrow::datatypes::{DataType, Time64MicrosecondType, TimeUnit};
 use datafusion::common::{DFSchema, Result, ScalarValue, plan_err};
-use datafusion::config::ConfigOptions;
-use datafusion::functions::datetime::to_timestamp_micros;
-use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, Operator, cast, lit};
-use sluice_fragment::{UTC, instant, is_text, wall_clock};
+use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, cast, lit};
+use sluice_fragment::{instant, is_text, wall_clock};
 
-use crate::functions::{as_duration, clamped_nanoseconds, repeated};
+use crate::functions::{as_duration, clamped_nanoseconds};
 
 /// `expr` has not been coerced yet, but its operands have.
 pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
@@ -21,10 +19,8 @@ pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
     match &mut expr {
         Expr::ScalarFunction(call) => match (call.func.name(), call.args.as_mut_slice()) {
             ("now", []) => return Ok(cast(expr, instant())),
-            ("to_timestamp", [text, ..]) if is_text(&text.get_type(schema)?) => {
-                let mut options = ConfigOptions::new();
-                options.execution.time_zone = Some(UTC.into());
-                call.func = to_timestamp_micros(&options);
+            ("to_timestamp", [text]) if is_text(&text.get_type(schema)?) => {
+                return Ok(cast(std::mem::take(text), instant()));
             }
             ("date_trunc" | "date_bin", [_, moment, ..]) => as_timestamp(moment)?,
             _ => {}
@@ -39,21 +35,14 @@ pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
             }
         }
         Expr::BinaryExpr(BinaryExpr { left, op, right }) if op.is_numerical_operators() => {
-            let (left_type, right_type) = (left.get_type(schema)?, right.get_type(schema)?);
-            for (span, span_type, other, other_type) in
-                [(0, &left_type, 1, &right_type), (1, &right_type, 0, &left_type)]
-            {
-                let sides = [left.as_mut(), right.as_mut()];
-                match span_type {
-                    DataType::Interval(_) if *op == Operator::Multiply && other_type.is_integer() => {
-                        return Ok(repeated(sides[span].clone(), sides[other].clone()));
-                    }
-                    // Adding to a date would drop the hours.
-                    DataType::Interval(_) | DataType::Duration(_) if !is_whole_days(sides[span]) => {
-                        as_timestamp(sides[other])?
-                    }
-                    _ => {}
-                }
+            // Adding to a date would drop the hours.
+            let has_hours = |side: &Expr| {
+                side.get_type(schema).is_ok_and(|kind| matches!(kind, DataType::Interval(_) | DataType::Duration(_)))
+                    && !is_whole_days(side)
+            };
+            if has_hours(left) || has_hours(right) {
+                as_timestamp(left)?;
+                as_timestamp(right)?;
             }
         }
         _ => {}

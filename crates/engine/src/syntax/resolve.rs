@@ -4,13 +4,14 @@
 //! better: an inner table's `"Id"` must win over an outer table's `id`. The same walk turns USING and NATURAL into ON,
 //! as DataFusion does not merge their columns. A name that matches nothing is left for DataFusion to report.
 
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use datafusion::sql::planner::object_name_to_table_reference;
 use datafusion::sql::sqlparser::ast::{
     AccessExpr, Expr, Ident, JoinConstraint, JoinOperator, ObjectName, ObjectNamePart, OrderBy, OrderByKind, Query,
     Select, SelectItem, SelectItemQualifiedWildcardKind, SetExpr, Statement, TableAlias, TableFactor, TableWithJoins,
-    Value, VisitMut, VisitorMut,
+    Value, VisitMut, VisitorMut, visit_expressions,
 };
 
 use super::name::normalized;
@@ -21,8 +22,8 @@ use crate::SqlError;
 use crate::context::Sources;
 
 pub fn resolve<T: Tables>(statement: &mut Statement, tables: &mut T) -> Result<Sources, T::Error> {
-    let (sources, with_queries, scope, outer) = Default::default();
-    let mut resolver = Resolver { tables, sources, with_queries, scope, outer };
+    let (sources, with_queries, random_uses, scope, outer) = Default::default();
+    let mut resolver = Resolver { tables, sources, with_queries, random_uses, scope, outer };
     match statement {
         Statement::Query(query) => drop(resolver.query(query)?),
         Statement::ExplainTable { table_name, .. } => drop(resolver.table(table_name)?),
@@ -35,6 +36,8 @@ struct Resolver<'a, T> {
     tables: &'a mut T,
     sources: Sources,
     with_queries: Vec<Relation>,
+    /// How often each WITH query that draws random values has been used. Each use would draw its own.
+    random_uses: HashMap<String, usize>,
     scope: Scope,
     /// The scopes around it, outermost first.
     outer: Vec<Scope>,
@@ -64,6 +67,9 @@ impl<T: Tables> Resolver<'_, T> {
                 }
                 let columns = self.query(&mut cte.query)?;
                 self.with_queries.push(Relation::aliased(columns, Some(&cte.alias)));
+                if is_random(&cte.query) {
+                    self.random_uses.insert(normalized(&cte.alias.name), 0);
+                }
             }
         }
         let columns = self.body(&mut query.body, &mut query.order_by)?;
@@ -261,6 +267,9 @@ impl<T: Tables> Resolver<'_, T> {
             && let Some(query) = Name::from(&*ident).pick(self.with_queries.iter().rev(), |query| &query.path[0])?
         {
             respell(ident, &query.path[0]);
+            if self.random_uses.get_mut(&query.path[0]).is_some_and(|uses| std::mem::replace(uses, 1) > 0) {
+                return Err(SqlError::Unsupported("using a WITH query that calls random() or uuid() twice").into());
+            }
             return Ok(query.clone());
         }
         let source = self.tables.find(&Name::parts(name))?;
@@ -350,6 +359,12 @@ fn order_by_aliases(order_by: &mut Option<OrderBy>, written: &[SelectItem], name
             keys.iter_mut().filter(|key| key.expr == *expr).for_each(|key| key.expr = Expr::Identifier(alias.clone()));
         }
     }
+}
+
+fn is_random(query: &Query) -> bool {
+    let draws = |expr: &Expr| matches!(expr, Expr::Function(call) if matches!(call.name.to_string().to_lowercase().as_str(), "random" | "rand" | "uuid"));
+    visit_expressions(query, |expr| if draws(expr) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        .is_break()
 }
 
 fn idents(name: &ObjectName) -> Vec<Ident> {

@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow;
 
+use datafusion::sql::sqlparser::ast::helpers::attached_token::AttachedToken;
 use datafusion::sql::sqlparser::ast::{
-    BinaryOperator, CharacterLength, DataType, Expr, Function, Ident, LimitClause, NamedWindowDefinition,
-    NamedWindowExpr, Query, Select, SetExpr, Statement, TypedString, UnaryOperator, Value, ValueWithSpan, Values,
-    VisitMut, VisitorMut, WindowSpec, WindowType,
+    BinaryOperator, CaseWhen, CharacterLength, DataType, Expr, Function, FunctionArg, FunctionArgExpr,
+    FunctionArguments, Ident, LimitClause, NamedWindowDefinition, NamedWindowExpr, Query, Select, SelectItem, SetExpr,
+    Statement, TypedString, UnaryOperator, Value, ValueWithSpan, Values, VisitMut, VisitorMut, WindowSpec, WindowType,
 };
 
 use super::build::{binary, call, cast, not, number, take};
@@ -31,6 +32,15 @@ impl VisitorMut for Standard {
     }
 
     fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<SqlError> {
+        // Grouping by the alias of an integer would be taken for grouping by that position.
+        for item in &mut select.projection {
+            if let SelectItem::ExprWithAlias { expr, .. } = item
+                && matches!(expr, Expr::Value(ValueWithSpan { value: Value::Number(digits, _), .. }) if digits.parse::<i64>().is_ok())
+            {
+                *expr = cast(take(expr), DataType::BigInt(None));
+            }
+        }
+        select.selection.iter_mut().for_each(as_condition);
         // Every use of a named window is spelled out, so DataFusion need not see the names.
         self.windows.push(std::mem::take(&mut select.named_window));
         ControlFlow::Continue(())
@@ -84,12 +94,42 @@ fn respelled(expr: Expr) -> Result<Expr, SqlError> {
         {
             cast(expr, DataType::BigInt(None))
         }
-        // DataFusion's search of an array is never unknown.
         Expr::AnyOp { left, compare_op: BinaryOperator::Eq, ref right, .. }
             if let Expr::Array(array) = right.as_ref()
                 && !array.elem.is_empty() =>
         {
             Expr::InList { expr: left, list: array.elem.clone(), negated: false }
+        }
+        // DataFusion's search of an array is never unknown.
+        Expr::AnyOp { left, compare_op: BinaryOperator::Eq, right, is_some }
+            if !matches!(*right, Expr::Subquery(_)) =>
+        {
+            let has_null =
+                Expr::IsNotNull(Box::new(call("array_position", vec![*right.clone(), Expr::value(Value::Null)])));
+            let found = Expr::AnyOp { left, compare_op: BinaryOperator::Eq, right, is_some };
+            binary(
+                found,
+                BinaryOperator::Or,
+                binary(has_null, BinaryOperator::And, cast(Expr::value(Value::Null), DataType::Boolean)),
+            )
+        }
+        Expr::Function(ref function) if let Some([a, b]) = arguments(function, "mod") => {
+            binary(a.clone(), BinaryOperator::Modulo, b.clone())
+        }
+        // DataFusion's coalesce cannot read a text as a timestamp, but its CASE can.
+        Expr::Function(ref function)
+            if let Some([value, fallback @ Expr::Value(text)]) = arguments(function, "coalesce")
+                && is_moment(&text.value) =>
+        {
+            let when = CaseWhen { condition: Expr::IsNotNull(Box::new(value.clone())), result: value.clone() };
+            let (case_token, end_token) = (AttachedToken::empty(), AttachedToken::empty());
+            Expr::Case {
+                case_token,
+                end_token,
+                operand: None,
+                conditions: vec![when],
+                else_result: Some(Box::new(fallback.clone())),
+            }
         }
         // DataFusion would take the pattern for a plain regular expression.
         Expr::SimilarTo { .. } => return Err(SqlError::Unsupported("SIMILAR TO (use LIKE or ~)")),
@@ -107,6 +147,34 @@ fn respelled(expr: Expr) -> Result<Expr, SqlError> {
         }
         other => other,
     })
+}
+
+/// Lets a column stand as a condition even if it is an integer, as MySQL's BOOLEAN is.
+fn as_condition(expr: &mut Expr) {
+    match expr {
+        Expr::Identifier(_) | Expr::CompoundIdentifier(_) => *expr = cast(take(expr), DataType::Boolean),
+        Expr::Nested(inner) | Expr::UnaryOp { op: UnaryOperator::Not, expr: inner } => as_condition(inner),
+        Expr::BinaryOp { left, op: BinaryOperator::And | BinaryOperator::Or, right } => {
+            as_condition(left);
+            as_condition(right);
+        }
+        _ => {}
+    }
+}
+
+/// The two arguments of a call of `name`.
+fn arguments<'a>(function: &'a Function, name: &str) -> Option<[&'a Expr; 2]> {
+    let FunctionArguments::List(list) = &function.args else { return None };
+    match &list.args[..] {
+        [FunctionArg::Unnamed(FunctionArgExpr::Expr(a)), FunctionArg::Unnamed(FunctionArgExpr::Expr(b))] => {
+            function.name.to_string().eq_ignore_ascii_case(name).then_some([a, b])
+        }
+        _ => None,
+    }
+}
+
+fn is_moment(value: &Value) -> bool {
+    matches!(value, Value::SingleQuotedString(text) if matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', ..]))
 }
 
 fn text_length(data_type: &DataType) -> Option<u64> {

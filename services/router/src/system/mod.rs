@@ -6,15 +6,15 @@ mod queries;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, RecordBatch};
-use arrow::datatypes::{Schema, SchemaRef};
+use arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef};
 use arrow::error::ArrowError;
 use datafusion::datasource::{MemTable, provider_as_source};
-use datafusion::logical_expr::TableSource;
+use datafusion::logical_expr::{DescribeTable, LogicalPlan, LogicalPlanBuilder, TableSource, col, lit};
 use sluice_engine::Name;
 use sluice_seams::QueryRecord;
 
 use crate::listing::Listed;
-use crate::{QueryError, Router};
+use crate::{QueryError, Router, edge};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SystemTable {
@@ -62,6 +62,23 @@ impl SystemTable {
         };
         RecordBatch::try_from_iter_with_nullable(columns.into_iter().map(|(name, values)| (name, values, true)))
     }
+}
+
+/// The rows of DESCRIBE, with the types' SQL names. Any other plan is returned as it is.
+pub fn described(plan: LogicalPlan) -> Result<LogicalPlan, QueryError> {
+    let LogicalPlan::DescribeTable(DescribeTable { schema, output_schema }) = &plan else { return Ok(plan) };
+    let row = |field: &FieldRef| {
+        let data_type = match field.data_type() {
+            DataType::Decimal128(precision, scale) | DataType::Decimal256(precision, scale) => {
+                format!("DECIMAL({precision}, {scale})")
+            }
+            other => edge::type_name(&edge::plain(other)),
+        };
+        vec![lit(field.name()), lit(data_type), lit(if field.is_nullable() { "YES" } else { "NO" })]
+    };
+    let names =
+        (1..).zip(output_schema.fields()).map(|(number, field)| col(format!("column{number}")).alias(field.name()));
+    Ok(LogicalPlanBuilder::values(schema.fields().iter().map(row).collect())?.project(names)?.build()?)
 }
 
 type Columns = Vec<(&'static str, ArrayRef)>;
