@@ -8,7 +8,7 @@ pub enum SqlError {
     Syntax(String),
     #[error("send exactly one statement; this text has {0}")]
     NotOneStatement(usize),
-    #[error("Sluice is read-only: it runs SELECT, VALUES, EXPLAIN, DESCRIBE and SHOW TABLES")]
+    #[error("Sluice is read-only: it runs only SELECT, VALUES, EXPLAIN, DESCRIBE and SHOW TABLES")]
     NotAQuery,
     #[error("the statement has more than {limit} {what}")]
     TooLarge { limit: usize, what: &'static str },

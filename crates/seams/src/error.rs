@@ -11,7 +11,7 @@ pub struct StoreError {
 pub enum Fault {
     #[error("its url is not valid: {reason}")]
     BadUrl { reason: String },
-    #[error("cannot be reached: {reason}. Check that it is running and that its url is right")]
+    #[error("cannot be reached: {reason}. Check its url and password, and that it is running")]
     Unreachable { reason: String },
     #[error("the connection broke: {reason}. Run the query again")]
     Broken { reason: String },

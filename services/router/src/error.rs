@@ -112,7 +112,10 @@ impl From<DataFusionError> for QueryError {
             return Self::Store(store_error.clone());
         }
         let root = error.find_root();
-        let message = root.message().into_owned();
+        // The rest asks the reader to report a bug to DataFusion, even for an argument of the wrong type.
+        let message = root.message();
+        let message = message.split("\nThis issue was likely").next().unwrap_or_default();
+        let message = message.replace("Internal error: ", "");
         match root {
             DataFusionError::ResourcesExhausted(_) => Self::Memory { message },
             DataFusionError::SchemaError(cause, _) => match cause.as_ref() {
@@ -131,8 +134,7 @@ impl From<DataFusionError> for QueryError {
             }
             DataFusionError::NotImplemented(_) => Self::Invalid { message: format!("not supported: {message}") },
             DataFusionError::Internal(_) | DataFusionError::IoError(_) | DataFusionError::ExecutionJoin(_) => {
-                // The rest asks the reader to report a bug to DataFusion.
-                Self::Internal { message: message.lines().next().unwrap_or_default().to_owned() }
+                Self::Internal { message }
             }
             _ => Self::Invalid { message },
         }

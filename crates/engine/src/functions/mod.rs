@@ -8,6 +8,7 @@ mod float_total;
 mod opaque;
 mod simple;
 mod sum;
+mod timezone;
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -33,6 +34,7 @@ pub fn register(session: &mut SessionState) -> Result<()> {
     for (inner, is_periodic) in [(date_trunc(), true), (date_bin(), false)] {
         session.register_udf(Arc::new(calendar::AnyYear { inner, is_periodic }.into()))?;
     }
+    session.register_udf(Arc::new(timezone::Timezone::default().into()))?;
     session.register_udf(Arc::new(signum().as_ref().clone().with_aliases(["sign"])))?;
     session.register_udaf(Arc::new(bool_and_udaf().as_ref().clone().with_aliases(["every"])))?;
     session.register_udaf(Arc::new(sum::ExactSum::default().into())).map(drop)

@@ -41,6 +41,9 @@ pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
             if *op == Operator::Divide && is_decimal && is_whole(left, schema) && is_whole(right, schema) {
                 return Ok(whole_quotient(std::mem::take(left), std::mem::take(right)));
             }
+            if *op == Operator::Divide && is_decimal {
+                lengthen_dividend(left, &left_type, &right_type);
+            }
         }
         Expr::BinaryExpr(BinaryExpr { left, op, right })
             if *op != Operator::StringConcat && !op.is_logic_operator() =>
@@ -197,6 +200,20 @@ fn cast_column(plan: &mut Arc<LogicalPlan>, column: usize, to: &DataType) -> Res
         *plan = Arc::new(LogicalPlan::Projection(Projection::try_new(columns, plan.clone())?));
     }
     Ok(())
+}
+
+/// A quotient has four more decimals than its dividend, which is too few for a rate that is then multiplied.
+fn lengthen_dividend(dividend: &mut Expr, own: &DataType, divisor: &DataType) {
+    const WANTED_SCALE: i16 = 8;
+    let (Some((precision, scale)), Some((_, divisor_scale))) = (decimal_digits(own), decimal_digits(divisor)) else {
+        return;
+    };
+    let is_wide = [own, divisor].iter().any(|side| matches!(side, DataType::Decimal256(..)));
+    let room = if is_wide { 76 } else { 38 } - i16::from(precision) - 4 - i16::from(divisor_scale.max(0));
+    if let Ok(added @ 1..) = i8::try_from(room.min(WANTED_SCALE - i16::from(scale))) {
+        let decimal = if is_wide { DataType::Decimal256 } else { DataType::Decimal128 };
+        *dividend = cast(std::mem::take(dividend), decimal(precision + added.unsigned_abs(), scale + added));
+    }
 }
 
 /// Beside a 256-bit decimal, DataFusion gives a 128-bit one the other's scale too, and products then run out of digits.

@@ -25,15 +25,6 @@ pub fn in_expression(mut expr: Expr, schema: &DFSchema) -> Result<Expr> {
             ("date_trunc" | "date_bin", [_, moment, ..]) => as_timestamp(moment)?,
             _ => {}
         },
-        // This is how AT TIME ZONE is planned.
-        Expr::Cast(planned) => {
-            if let DataType::Timestamp(TimeUnit::Nanosecond, zone @ Some(_)) = planned.field.data_type()
-                && matches!(planned.expr.get_type(schema)?, DataType::Timestamp(TimeUnit::Microsecond, _))
-            {
-                let data_type = DataType::Timestamp(TimeUnit::Microsecond, zone.clone());
-                return Ok(cast(std::mem::take(&mut planned.expr), data_type));
-            }
-        }
         Expr::BinaryExpr(BinaryExpr { left, op, right }) if op.is_numerical_operators() => {
             // Adding to a date would drop the hours.
             let has_hours = |side: &Expr| {

@@ -131,6 +131,19 @@ fn respelled(expr: Expr) -> Result<Expr, SqlError> {
                 else_result: Some(Box::new(fallback.clone())),
             }
         }
+        Expr::AtTimeZone { timestamp, time_zone } => call("timezone", vec![*time_zone, *timestamp]),
+        // DataFusion would copy PostgreSQL's patterns out as text, and read MySQL's %M as the minute.
+        Expr::Function(ref function)
+            if let Some([_, Expr::Value(ValueWithSpan { value: Value::SingleQuotedString(format), .. })]) =
+                arguments(function, "to_char")
+                && !format.contains('%')
+                && !matches!(format.as_str(), "pretty" | "ISO8601") =>
+        {
+            return Err(SqlError::Unsupported("this format of to_char (write it as for strftime, such as '%Y-%m-%d')"));
+        }
+        Expr::Function(ref function) if arguments(function, "date_format").is_some() => {
+            return Err(SqlError::Unsupported("date_format (use to_char with a strftime format, such as '%Y-%m-%d')"));
+        }
         // DataFusion would take the pattern for a plain regular expression.
         Expr::SimilarTo { .. } => return Err(SqlError::Unsupported("SIMILAR TO (use LIKE or ~)")),
         Expr::Collate { .. } => return Err(SqlError::Unsupported("COLLATE (text always compares by bytes)")),
