@@ -58,14 +58,11 @@ impl StoreConfig {
         let url = expand_from_environment(self.url.expose_secret()).map_err(|error| fault(&error))?;
         let path = |rest: &str| self.base.join(rest.strip_prefix("//").unwrap_or(rest));
         let (scheme, rest) = url.split_once(':').unwrap_or_default();
-        // Part of such a password would pass for the host, the database or an option, which errors quote.
-        let has_raw_password = rest.strip_prefix("//").and_then(|rest| rest.split_once(['/', '?', '#'])).is_some_and(
-            |(authority, after)| {
-                authority.contains(':') && !authority.contains('@') && after.contains('@') && !after.contains('=')
-            },
-        );
         match scheme.to_ascii_lowercase().as_str() {
-            _ if has_raw_password => Err(fault(&"percent-encode the password's /, ? and #, or read it with ${NAME}")),
+            // Part of such a password would pass for the host, the database or an option, which errors quote.
+            _ if has_raw_password(rest) => {
+                Err(fault(&"percent-encode the password's @, /, ? and #, or read it with ${NAME}"))
+            }
             "postgres" | "postgresql" => Ok(Location::Postgres(format!("postgres:{rest}").into())),
             "mysql" | "mariadb" => Ok(Location::MySql(format!("mysql:{rest}").into())),
             "sqlite" => Ok(Location::Sqlite(path(rest))),
@@ -77,6 +74,15 @@ impl StoreConfig {
             _ => Ok(Location::Folder(self.base.join(url))),
         }
     }
+}
+
+/// Whether an `@` follows the URL's host, other than in an option's value. `rest` is what follows the scheme.
+fn has_raw_password(rest: &str) -> bool {
+    let Some(rest) = rest.strip_prefix("//") else { return false };
+    let (authority, after) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+    let (path, options) = after.split_once('?').unwrap_or((after, ""));
+    let mut names = options.split('&').filter_map(|option| option.split('=').next());
+    authority.contains(':') && (path.contains('@') || names.any(|name| name.contains('@')))
 }
 
 /// Store and dataset names are used unquoted in SQL, beside the built-in schemas.

@@ -31,6 +31,16 @@ fn no_fault_quotes_a_secret() {
 }
 
 #[test]
+fn a_password_that_would_pass_for_a_host_is_refused() {
+    let resolve = |url: &str| StoreConfig::new(url.into(), ".".as_ref()).resolve("a");
+    for password in ["p/w", "p@ss/w", "ab/cd==", "p?w", "p@s#w"] {
+        let fault = resolve(&format!("postgres://u:{password}@db:5432/d?sslmode=require")).unwrap_err();
+        assert!(fault.problem.contains("percent-encode"), "{password}");
+    }
+    assert!(resolve("postgres://db:5432/d?user=app@tenant").is_ok());
+}
+
+#[test]
 fn a_password_from_the_environment_stays_a_password() {
     let lookup = |name: &str| Some(if name == "PASSWORD" { "p@ss/word" } else { "db:5432" }.to_owned());
     assert_eq!(expand("postgres://u:${PASSWORD}@${HOST}/d", lookup).unwrap(), "postgres://u:p%40ss%2Fword@db:5432/d");
